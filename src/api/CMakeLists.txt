@@ -1,0 +1,1 @@
+earmark_room(api USES earmark_http earmark_sql earmark_service earmark_formats)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "http/message.hpp"
+#include "model/json.hpp"
+#include "service/core/page_token.hpp"
+
+namespace earmark::api {
+
+/// Bounded pools of threads for work that blocks, kept apart so that one sort cannot starve another.
+enum class Lane {
+  read,     ///< Short reads that may need the store.
+  write,    ///< Work that waits for the writer, a file or an upstream catalog.
+  query,    ///< Long reads: SQL, counts, coverage, export.
+  batch,    ///< Big bodies, few at a time.
+  sign_in,  ///< Checking secrets.
+};
+
+class Call;
+using CallPtr = std::shared_ptr<Call>;
+/// Runs on a lane. What it throws becomes the error reply.
+using Handler = std::function<http::Response(Call&)>;
+
+/// One request on its way to one reply.
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  virtual ~Call() = default;
+
+  virtual http::Request& request() = 0;
+  /// Whom the token names. Not for an open route.
+  virtual const service::Caller& caller() const = 0;
+  /// The realm that the Polaris-Realm header picks. Throws `unauthenticated` if there is none.
+  virtual service::Realm& realm() const = 0;
+
+  /// The `{name}` segment of the route's pattern, decoded once; always text.
+  virtual const std::string& param(std::string_view name) const = 0;
+  /// A query parameter, decoded once, `+` as a space; always text, maybe empty. `invalid` if repeated.
+  virtual std::optional<std::string> query(std::string_view name) const = 0;
+
+  /// Answers, from any thread. Only the first answer counts.
+  virtual void reply(http::Response response) = 0;
+  /// Answers with the route's error reply.
+  virtual void fail(const std::exception_ptr& error) = 0;
+  /// Answers with what `handler` gives on that lane, or with 503 if the lane is full. From any thread.
+  virtual void run_on(Lane lane, Handler handler) = 0;
+  /// Calls `action` on an I/O thread after the delay, or sooner if the server is stopping; never once answered.
+  virtual void after(std::int64_t delay_ms, std::function<void()> action) = 0;
+
+  /// The body, within the nesting limit.
+  Json json();
+  /// A query parameter that is true or false in any case; false if absent.
+  bool flag(std::string_view name) const;
+  /// From `pageSize` and `pageToken`.
+  service::PageRequest page() const;
+};
+
+http::Response json_reply(const Json& body, int status = 200);
+inline http::Response no_content() {
+  return {.status = 204};
+}
+
+}  // namespace earmark::api

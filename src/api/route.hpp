@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "api/call.hpp"
+#include "model/error.hpp"
+
+namespace earmark::api {
+
+/// How an error is told in `{"error":{"message","type","code"}}`.
+struct Wording {
+  int status = 500;
+  std::string_view type;
+};
+
+/// The table that the REST protocols share. A protocol's own table falls back on it.
+Wording common_wording(const Error& error);
+
+enum class Auth {
+  bearer,
+  bearer_or_basic,
+  open,
+};
+
+struct Route {
+  http::Method method = http::Method::get;
+  /// "/api/catalog/v1/{prefix}/namespaces". A literal segment wins over a parameter.
+  std::string pattern;
+  /// Runs on `lane`.
+  Handler handle;
+  Lane lane = Lane::read;
+  /// In place of `handle`: runs on the I/O thread, never blocks, and sees that the call is answered, now or later.
+  /// What it throws becomes the error reply.
+  std::function<void(const CallPtr&)> start;
+  Auth auth = Auth::bearer;
+  /// Takes a body up to the limit for batches.
+  bool big_body = false;
+  Wording (*wording)(const Error&) = common_wording;
+  /// In place of the usual error body, for a protocol that has its own.
+  std::function<http::Response(const Error&)> error_reply;
+};
+
+using Routes = std::vector<Route>;
+
+}  // namespace earmark::api

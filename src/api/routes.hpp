@@ -1,0 +1,38 @@
+#pragma once
+
+#include "api/route.hpp"
+#include "service/core/realms.hpp"
+
+namespace earmark::files {
+class Storage;
+}
+
+namespace earmark::service {
+class Authenticator;
+class Mirrors;
+}  // namespace earmark::service
+
+namespace earmark::api {
+
+/// What routes work with. It and its parts outlive them.
+struct Context {
+  service::Realms& realms;
+  service::Authenticator& authenticator;
+  files::Storage& storage;
+  service::Mirrors& mirrors;
+  /// Swaps SQL error codes 2752 and 2753, as Databend released them.
+  bool released_tag_codes = false;
+};
+
+void add_sign_in_routes(Routes& routes, const Context& context);
+void add_management_routes(Routes& routes, const Context& context);
+void add_tag_routes(Routes& routes, const Context& context);
+void add_query_routes(Routes& routes, const Context& context);
+void add_steward_routes(Routes& routes, const Context& context);
+void add_file_routes(Routes& routes, const Context& context);
+void add_mirror_routes(Routes& routes, const Context& context);
+void add_console_routes(Routes& routes, const Context& context);
+/// Called last, since /v1/config lists the routes that there are.
+void add_iceberg_routes(Routes& routes, const Context& context);
+
+}  // namespace earmark::api

@@ -1,0 +1,1 @@
+earmark_room(cli USES earmark_api earmark_client)

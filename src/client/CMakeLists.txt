@@ -1,0 +1,1 @@
+earmark_room(client USES earmark_net earmark_runtime earmark_formats)

@@ -1,0 +1,1 @@
+earmark_room(files USES earmark_runtime HIDES earmark_net OpenSSL::Crypto)

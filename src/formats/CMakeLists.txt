@@ -1,0 +1,1 @@
+earmark_room(formats USES earmark_model)

@@ -1,0 +1,1 @@
+earmark_room(http USES earmark_runtime HIDES OpenSSL::SSL Boost::url)

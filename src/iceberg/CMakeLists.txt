@@ -1,0 +1,1 @@
+earmark_room(iceberg USES earmark_model)

@@ -1,0 +1,1 @@
+earmark_room(model USES Boost::json fmt::fmt Threads::Threads)

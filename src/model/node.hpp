@@ -1,0 +1,52 @@
+#pragma once
+
+#include <compare>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/object.hpp"
+#include "model/privilege.hpp"
+
+namespace earmark {
+
+struct Assignment {
+  FieldId field = kWholeObject;
+  Id tag = kNoId;
+  std::string value;
+
+  bool operator==(const Assignment&) const = default;
+};
+
+/// A privilege that a role holds on an object; or, with `role_usage`, a role that a principal or role holds.
+struct Grant {
+  Id securable = kNoId;
+  Privilege privilege = Privilege::role_usage;
+
+  auto operator<=>(const Grant&) const = default;
+};
+
+/// An object with the rows that hang on it: the unit that is loaded, cached and invalidated.
+struct Node {
+  std::shared_ptr<const Object> object;
+  /// Sorted by field, then tag. Holds the dormant ones too: those of fields outside the current schema.
+  std::vector<Assignment> assignments;
+  /// What it holds as a grantee, sorted.
+  std::vector<Grant> grants;
+
+  Id id() const { return object->id; }
+  Id parent() const { return object->parent; }
+  Kind kind() const { return object->kind; }
+  const std::string& name() const { return object->name; }
+
+  /// Whether reads show what is set on that field.
+  bool shows(FieldId field) const { return object->live() && (field == kWholeObject || object->columns.find(field)); }
+  std::span<const Assignment> assignments_of(FieldId field) const;
+  /// Null if the tag is not set there.
+  const std::string* value_of(FieldId field, Id tag) const;
+};
+
+using NodePtr = std::shared_ptr<const Node>;
+
+}  // namespace earmark

@@ -1,0 +1,93 @@
+#include "model/object.hpp"
+
+#include <array>
+
+namespace earmark {
+namespace {
+
+/// Details wrap what a request may nest, under a limit that an operator can raise and lower.
+constexpr std::size_t kStoredNesting = 1024;
+
+struct KindFacts {
+  std::string_view noun;
+  Subject subject;
+  std::optional<TargetType> target_type;
+};
+
+const KindFacts& facts_of(Kind kind) {
+  static constexpr std::array<KindFacts, 13> kFacts{{
+      {"catalog", Subject::catalog, TargetType::catalog},
+      {"namespace", Subject::namespace_, TargetType::namespace_},
+      {"table", Subject::table, TargetType::table_like},
+      {"generic table", Subject::table, TargetType::table_like},
+      {"view", Subject::view, TargetType::view},
+      {"stage", Subject::stage, TargetType::stage},
+      {"connection", Subject::connection, TargetType::connection},
+      {"tag", Subject::tag, std::nullopt},
+      {"catalog role", Subject::role, std::nullopt},
+      {"principal", Subject::principal, std::nullopt},
+      {"principal role", Subject::role, std::nullopt},
+      {"client id", Subject::principal, std::nullopt},
+      {"record", Subject::none, std::nullopt},
+  }};
+  return kFacts.at(static_cast<std::size_t>(kind) - 1);
+}
+
+}  // namespace
+
+Kind name_space_of(Kind kind) {
+  return kind == Kind::generic_table || kind == Kind::view ? Kind::table : kind;
+}
+
+std::string_view noun_of(Kind kind) {
+  return facts_of(kind).noun;
+}
+
+Subject subject_of(Kind kind) {
+  return facts_of(kind).subject;
+}
+
+std::optional<TargetType> target_type_of(Kind kind) {
+  return facts_of(kind).target_type;
+}
+
+std::string encode_details(const Object& object) {
+  JsonObject json;
+  if (!object.location.empty()) json["location"] = object.location;
+  if (!object.metadata_location.empty()) json["metadata-location"] = object.metadata_location;
+  if (!object.columns.empty()) {
+    // One flat list of id, name, type, since a cold read parses it.
+    JsonArray& columns = json["columns"].emplace_array();
+    for (const Column& column : object.columns.list()) {
+      columns.emplace_back(column.id);
+      columns.emplace_back(column.name);
+      columns.emplace_back(column.type);
+    }
+  }
+  if (!object.properties.empty()) json["properties"] = to_json(object.properties);
+  if (object.tag) json["tag"] = to_json(*object.tag);
+  if (!object.extra.empty()) json["extra"] = object.extra;
+  return to_text(std::move(json));
+}
+
+void decode_details(std::string_view text, Object& object) {
+  const Json json = parse_json(text, kStoredNesting);
+  const Fields fields(json, "a stored object");
+  object.location = fields.optional_string("location").value_or("");
+  object.metadata_location = fields.optional_string("metadata-location").value_or("");
+  if (fields.has("columns")) {
+    const JsonArray& columns = fields.array("columns");
+    for (std::size_t at = 0; at < columns.size(); at += 3) {
+      object.columns.add(static_cast<FieldId>(columns.at(at).as_int64()), columns.at(at + 1).as_string(),
+                         columns.at(at + 2).as_string());
+    }
+    object.columns.shrink_to_fit();
+  }
+  object.properties = fields.properties("properties");
+  if (const Json* tag = fields.find("tag")) {
+    object.tag = std::make_shared<const TagDefinition>(definition_from_json(Fields(*tag, "a stored tag")));
+  }
+  if (fields.has("extra")) object.extra = fields.object("extra");
+}
+
+}  // namespace earmark

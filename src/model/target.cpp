@@ -1,0 +1,151 @@
+#include "model/target.hpp"
+
+#include <array>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace earmark {
+namespace {
+
+struct Shape {
+  std::string_view name;
+  std::size_t min_levels;
+  std::size_t max_levels;
+  std::string_view path_rule;
+};
+
+constexpr std::array<Shape, kTargetTypeCount> kShapes{{
+    {"catalog", 0, 0, "no path"},
+    {"namespace", 1, SIZE_MAX, "a path of the namespace's levels"},
+    {"table-like", 2, SIZE_MAX, "a path of the namespace's levels and then the table"},
+    {"column", 2, SIZE_MAX, "a path of the namespace's levels and then the table"},
+    {"view", 2, SIZE_MAX, "a path of the namespace's levels and then the view"},
+    {"stage", 1, 1, "a path of just its name"},
+    {"connection", 1, 1, "a path of just its name"},
+}};
+
+const Shape& shape_of(TargetType type) {
+  return kShapes.at(static_cast<std::size_t>(type));
+}
+
+/// Takes one quoted level from the front of `rest`, which starts with its opening quote.
+std::string take_quoted_level(std::string_view& rest, std::string_view whole) {
+  std::string level;
+  do {
+    const std::size_t close = rest.find('"', 1);
+    if (close == std::string_view::npos) fail(ErrorKind::invalid, "A quote is not closed in '{}'.", printable(whole));
+    level += rest.substr(1, close - 1);
+    rest.remove_prefix(close + 1);
+    if (rest.starts_with('"')) level += '"';
+  } while (rest.starts_with('"'));
+  return level;
+}
+
+}  // namespace
+
+std::string_view name_of(TargetType type) {
+  return shape_of(type).name;
+}
+
+TargetType parse_target_type(std::string_view name) {
+  for (std::size_t index = 0; index < kShapes.size(); ++index) {
+    if (kShapes[index].name == name) return static_cast<TargetType>(index);
+  }
+  std::vector<std::string> known;
+  known.reserve(kShapes.size());
+  for (const Shape& shape : kShapes) known.emplace_back(shape.name);
+  fail(ErrorKind::invalid, "Unknown target type '{}' (known: {}).", printable(name), join(known, ", "));
+}
+
+void check_shape(const Target& target) {
+  const Shape& shape = shape_of(target.type);
+  if (target.path.size() < shape.min_levels || target.path.size() > shape.max_levels) {
+    fail(ErrorKind::invalid, "A target of type {} takes {}.", shape.name, shape.path_rule);
+  }
+  for (const std::string& level : target.path) {
+    if (level.empty()) fail(ErrorKind::invalid, "A segment of the target's path is empty.");
+    if (level.find('\x1f') != std::string::npos) {
+      fail(ErrorKind::invalid, "A segment of the target's path holds U+001F; give each level as its own segment.");
+    }
+    check_text("A segment of the target's path", level, SIZE_MAX);
+  }
+  if (target.type == TargetType::column && target.column.empty()) {
+    fail(ErrorKind::invalid, "A target of type column needs the column's name, which must not be empty.");
+  }
+  if (target.type != TargetType::column && !target.column.empty()) {
+    fail(ErrorKind::invalid, "A target of type {} takes no column.", shape.name);
+  }
+  check_text("The target's column", target.column, SIZE_MAX);
+}
+
+Target target_from_json(const Json& json) {
+  const Fields fields(json, "the target");
+  Target target{parse_target_type(fields.string("type")), fields.optional_strings("path").value_or(Path{}), {}};
+  if (auto column = fields.optional_strings("column")) {
+    if (target.type != TargetType::column) {
+      fail(ErrorKind::invalid, "A target of type {} takes no column.", name_of(target.type));
+    }
+    if (column->size() != 1) {
+      fail(ErrorKind::invalid, "'column' must hold exactly one top-level column name; nested fields cannot be tagged.");
+    }
+    target.column = std::move(column->front());
+  }
+  check_shape(target);
+  return target;
+}
+
+JsonObject to_json(const Target& target) {
+  JsonObject json;
+  json["type"] = name_of(target.type);
+  if (target.type != TargetType::catalog) json["path"] = to_json(target.path);
+  if (target.type == TargetType::column) json["column"] = to_json(std::span(&target.column, 1));
+  return json;
+}
+
+void append_json(std::string& out, const Target& target) {
+  out.append(R"({"type":")").append(name_of(target.type)).push_back('"');
+  if (target.type != TargetType::catalog) append_json_strings(out.append(R"(,"path":)"), target.path);
+  if (target.type == TargetType::column) append_json_strings(out.append(R"(,"column":)"), {&target.column, 1});
+  out += '}';
+}
+
+std::string dotted(std::span<const std::string> path) {
+  std::string out;
+  for (const std::string& level : path) {
+    if (&level != path.data()) out += '.';
+    if (level.find_first_of(".\"") == std::string::npos && trim(level) == level) {
+      out += level;
+    } else {
+      out += '"' + join(split(level, '"'), "\"\"") + '"';
+    }
+  }
+  return out;
+}
+
+Path parse_dotted(std::string_view text) {
+  Path path;
+  for (std::string_view rest = text;; rest.remove_prefix(1)) {
+    if (rest.starts_with('"')) {
+      path.push_back(take_quoted_level(rest, text));
+    } else {
+      path.emplace_back(rest.substr(0, rest.find_first_of(".\"")));
+      rest.remove_prefix(path.back().size());
+    }
+    if (!rest.empty() && rest[0] != '.') {
+      fail(ErrorKind::invalid, "A double quote must enclose a whole level in '{}'.", printable(text));
+    }
+    if (path.back().empty()) fail(ErrorKind::invalid, "A level is empty in '{}'.", printable(text));
+    if (rest.empty()) return path;
+  }
+}
+
+std::string describe(const Target& target) {
+  if (target.type == TargetType::catalog) return "the catalog";
+  Path names = target.path;
+  if (target.type == TargetType::column) names.push_back(target.column);
+  const std::string_view noun = target.type == TargetType::table_like ? "table" : name_of(target.type);
+  return fmt::format("{} {}", noun, printable(dotted(names)));
+}
+
+}  // namespace earmark

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "model/limits.hpp"
+
+namespace earmark::net {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method = "GET";
+  std::string url;
+  Headers headers;
+  /// Borrowed for the length of the call.
+  std::string_view body;
+  std::int64_t timeout_ms = 30'000;
+  std::size_t max_reply_bytes = 256 * kMiB;
+  /// Trusted in place of the system's certificates, if set.
+  std::string ca_file;
+  /// "user:password", sent as HTTP Basic, or used to sign if `aws_region` is set.
+  std::string credentials;
+  /// If set, the request is signed for S3 with SigV4.
+  std::string aws_region;
+  /// Asked often while the call runs; true abandons it.
+  std::function<bool()> cancelled;
+};
+
+struct Reply {
+  int status = 0;
+  Headers headers;
+  std::string body;
+
+  /// The name's case does not matter.
+  std::optional<std::string> header(std::string_view name) const;
+};
+
+/// One blocking HTTP or HTTPS exchange that follows no redirects; each thread reuses its connections.
+/// Any status is a Reply. Throws `unavailable` if there is no whole reply, without secrets in the message.
+Reply fetch(const Request& request);
+
+}  // namespace earmark::net

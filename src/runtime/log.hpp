@@ -1,0 +1,18 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+/// Structured logs on standard error, one line an event. Safe from any thread. Never pass a secret.
+namespace earmark::log {
+
+using Field = std::pair<std::string_view, std::string>;
+
+void debug(std::string_view message, std::initializer_list<Field> fields = {});
+void info(std::string_view message, std::initializer_list<Field> fields = {});
+void warn(std::string_view message, std::initializer_list<Field> fields = {});
+void error(std::string_view message, std::initializer_list<Field> fields = {});
+
+}  // namespace earmark::log

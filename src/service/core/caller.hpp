@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/ids.hpp"
+
+namespace earmark::service {
+
+class Realm;
+
+/// The name of the principal who may do everything in a realm.
+inline constexpr std::string_view kRootName = "root";
+/// The principal role whose holders manage catalogs, principals and principal roles.
+inline constexpr std::string_view kServiceAdminName = "service_admin";
+
+/// Who a token says is calling. It is only a claim: each read and write checks it against its own revision.
+struct Caller {
+  Realm* realm = nullptr;
+  /// For history.
+  std::string name;
+  /// Must still exist. kNoId for someone whom only an OpenID Connect issuer knows.
+  Id principal = kNoId;
+  /// The Kind::credential that signed in, which must still exist; kNoId if none did.
+  Id credential = kNoId;
+  /// The principal roles in use, by name; absent for all that the principal holds. With a principal, only those
+  /// that it holds count. Without one, these are taken on the issuer's word.
+  std::optional<std::vector<std::string>> roles;
+  /// The server's own work, which needs no privileges.
+  bool system = false;
+};
+
+/// The server itself, as history names it: "earmark", "mirror".
+inline Caller system_caller(Realm& realm, std::string name = "earmark") {
+  return {.realm = &realm, .name = std::move(name), .system = true};
+}
+
+}  // namespace earmark::service

@@ -1,0 +1,1 @@
+earmark_room(sql USES earmark_service)

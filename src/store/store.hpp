@@ -1,0 +1,207 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/change.hpp"
+#include "model/node.hpp"
+
+/// Keeps rows, and knows no rule about them. Any call may throw `unavailable` (nothing was done) or `lost_race`.
+namespace earmark::store {
+
+/// The schema version that each feature needs.
+inline constexpr int kCatalogSchema = 1;
+inline constexpr int kAssignmentSchema = 2;
+inline constexpr int kLatestSchema = 2;
+
+using RealmId = std::int64_t;
+
+struct RealmInfo {
+  RealmId id = 0;
+  std::string name;
+  /// Random text from which the keys of the realm's tokens are derived.
+  std::string secret;
+};
+
+/// Where a realm stands.
+struct Head {
+  Revision revision = 0;
+  Stamp stamp = 0;
+  Id last_id = 0;
+  std::int64_t last_sequence = 0;
+  /// History up to and including this sequence has been deleted.
+  std::int64_t pruned_sequence = 0;
+  /// Of the whole store. Another process can raise it at any time.
+  int schema_version = 0;
+};
+
+/// What one commit invalidates. Only the latest few thousand are kept.
+struct Commit {
+  Revision revision = 0;
+  Stamp stamp = 0;
+  Stamp previous_stamp = 0;
+  /// The nodes that changed; absent if they were too many to list.
+  std::optional<std::vector<Id>> touched;
+};
+
+struct NameKey {
+  Id parent = kNoId;
+  /// See name_space_of().
+  Kind space = Kind::record;
+  std::string name;
+
+  auto operator<=>(const NameKey&) const = default;
+};
+
+/// An object without its details.
+struct Entry {
+  Id id = kNoId;
+  Id parent = kNoId;
+  Kind kind = Kind::record;
+  std::string name;
+};
+
+/// Where an assignment is set.
+struct Place {
+  Id object = kNoId;
+  FieldId field = kWholeObject;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+struct AssignmentRow {
+  Place place;
+  Id tag = kNoId;
+  std::string value;
+
+  bool operator==(const AssignmentRow&) const = default;
+};
+
+struct ChangeQuery {
+  Id catalog = kNoId;
+  /// Both bounds are exclusive.
+  std::int64_t after = 0;
+  std::int64_t before = INT64_MAX;
+  /// kNoId for any. Each has an index.
+  Id tag = kNoId;
+  Id object = kNoId;
+  bool newest_first = false;
+  std::size_t limit = 0;
+};
+
+/// Catalogs must not overlap catalogs, nor tables tables. The numbers are stored.
+enum class LocationScope : std::uint8_t { catalog = 1, table = 2 };
+
+/// One realm at one revision. Used by one thread at a time; it holds a connection, so keep it briefly.
+/// Names and values compare as bytes. Every query costs what it returns, not what the realm holds.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+
+  virtual const Head& head() const = 0;
+
+  /// The nodes that exist, dormant ones too, in any order. Takes any number of distinct ids.
+  virtual std::vector<Node> load(std::span<const Id> ids) = 0;
+  /// For each key, the live object of that name, or kNoId. Takes any number of keys.
+  virtual std::vector<Id> find(std::span<const NameKey> keys) = 0;
+  /// Dormant objects too.
+  virtual std::vector<Id> find_by_uuid(Id catalog, const std::string& uuid) = 0;
+  /// The live objects in `after.parent` and `after.space` whose names follow `after.name`, by name.
+  virtual std::vector<Entry> children(const NameKey& after, std::size_t limit) = 0;
+  /// The live objects of a catalog, itself included, whose ids follow `after`, by id.
+  virtual std::vector<Entry> contents(Id catalog, Id after, std::size_t limit) = 0;
+  /// The dormant objects that had this name, the latest first.
+  virtual std::vector<Id> dormant_named(const NameKey& key) = 0;
+  /// Objects that went dormant before `time_ms`, the earliest first.
+  virtual std::vector<Entry> dormant_before(std::int64_t time_ms, std::size_t limit) = 0;
+  /// Who holds any grant on the object.
+  virtual std::vector<Id> grantees(Id securable) = 0;
+  virtual std::vector<Change> changes(const ChangeQuery& query) = 0;
+  /// The commits after that revision, in order.
+  virtual std::vector<Commit> commits(Revision after, std::size_t limit) = 0;
+
+  /// A tag's assignments past `after`, dormant ones too, by place. None, unless the store keeps assignments.
+  virtual std::vector<AssignmentRow> assignments(Id tag, const std::optional<std::string>& value, Place after,
+                                                 std::size_t limit);
+};
+
+/// Holds the realm's lock from start to end, and reads its own writes. Rolls back unless committed.
+/// A write may be sent lazily, so its error can surface in a later call.
+class Transaction : public Snapshot {
+ public:
+  /// Inserts or replaces.
+  virtual void put_object(const Object& object) = 0;
+  /// With its assignments, its locations, and the grants that it holds or that are held on it.
+  /// For a tag, also what was set aside. Not its children.
+  virtual void delete_object(Id id) = 0;
+  /// The grant must be new.
+  virtual void put_grant(Id grantee, const Grant& grant) = 0;
+  virtual void delete_grant(Id grantee, const Grant& grant) = 0;
+
+  /// Replaces the object's locations, each of which ends in '/' and which may overlap one another. If one holds
+  /// or lies in a location of another object of that scope, in any realm, it changes nothing and returns that one
+  /// of `locations`. Claims for catalogs exclude each other across realms.
+  virtual std::optional<std::string> claim_locations(Id object, LocationScope scope,
+                                                     std::span<const std::string> locations) = 0;
+
+  virtual void append_changes(std::span<const Change> changes) = 0;
+  /// Deletes up to `limit` of the oldest changes of each catalog from before `time_ms`.
+  /// Returns the highest sequence deleted, or 0.
+  virtual std::int64_t prune_changes(std::int64_t time_ms, std::size_t limit) = 0;
+
+  // The next four need Abilities::assignments, and throw `unsupported` by default.
+
+  /// Inserts or replaces. No two rows have the same place and tag.
+  virtual void put_assignments(std::span<const AssignmentRow> rows);
+  /// Ignores the rows' values.
+  virtual void delete_assignments(std::span<const AssignmentRow> rows);
+  /// Moves all of a tag's assignments aside, where no read finds them.
+  virtual void set_assignments_aside(Id tag);
+  /// Removes and returns up to `limit` of the rows set aside for the tag. Their objects may be gone.
+  virtual std::vector<AssignmentRow> take_assignments_aside(Id tag, std::size_t limit);
+
+  /// Marks a point to return to. One is open at a time, and one of the next two closes it.
+  virtual void savepoint() = 0;
+  virtual void release_savepoint() = 0;
+  virtual void rollback_to_savepoint() = 0;
+
+  /// Stores the new head and the commit's record, and returns when all is durable.
+  /// Throws `outcome_unknown` if it cannot tell whether that happened.
+  virtual void commit(const Head& head, const Commit& record) = 0;
+};
+
+/// What a backend opts in to. The service refuses whatever needs an ability that the store lacks.
+struct Abilities {
+  /// It keeps assignments. Without this, tags can be neither assigned nor dropped.
+  bool assignments = false;
+  /// A tag and all its assignments can go in one transaction.
+  bool atomic_detach_all = false;
+  /// No other process writes to it, so a cached read need not ask for the current revision.
+  bool single_server = false;
+};
+
+/// Safe from any thread. Outlives its snapshots and transactions.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  virtual Abilities abilities() const { return {}; }
+
+  virtual std::vector<RealmInfo> realms() = 0;
+  /// Makes an empty realm with that secret, unless one of that name exists. Returns whichever stands.
+  virtual RealmInfo ensure_realm(const std::string& name, const std::string& secret) = 0;
+
+  /// The latest durable head, as cheaply as it can be learned.
+  virtual Head probe(RealmId realm) = 0;
+  /// Sees every commit that ended before the call, and only durable ones. Never waits for a writer.
+  virtual std::unique_ptr<Snapshot> snapshot(RealmId realm) = 0;
+  /// Waits for the realm's lock.
+  virtual std::unique_ptr<Transaction> begin(RealmId realm) = 0;
+};
+
+}  // namespace earmark::store
