@@ -1,0 +1,92 @@
+#include "api/tags/tag_json.hpp"
+
+#include "model/text.hpp"
+#include "service/tags/definitions.hpp"
+
+namespace earmark::api {
+namespace {
+
+std::optional<std::string> filled_parameter(const Call& call, std::string_view name) {
+  std::optional<std::string> value = call.query(name);
+  if (value && value->empty()) fail(ErrorKind::invalid, "The parameter '{}' must not be empty.", name);
+  return value;
+}
+
+}  // namespace
+
+Wording tag_wording(const Error& error) {
+  if (error.kind() == ErrorKind::not_found) {
+    if (error.subject() == Subject::tag) return {404, "NoSuchTagException"};
+    if (error.subject() == Subject::mapping) return {404, "NoSuchMappingException"};
+    if (error.subject() != Subject::catalog) return {404, "NoSuchTargetException"};
+  }
+  if (error.kind() == ErrorKind::conflict && error.subject() == Subject::tag)
+    return {409, "TagVersionMismatchException"};
+  if (error.kind() == ErrorKind::in_use) return {400, "TagInUseException"};
+  if (error.kind() == ErrorKind::unsupported) return {400, "BadRequestException"};
+  return common_wording(error);
+}
+
+JsonObject tag_json(const Object& tag) {
+  JsonObject json;
+  json["name"] = tag.name;
+  for (const auto& member : to_json(*tag.tag)) json.insert(member);
+  json["version"] = service::version_token(tag);
+  json["id"] = std::to_string(tag.id);
+  return json;
+}
+
+Path levels_parameter(const Call& call, std::string_view name) {
+  const std::optional<std::string> joined = filled_parameter(call, name);
+  return joined ? split(*joined, '\x1f') : Path();
+}
+
+Target addressed_target(const Call& call) {
+  Target target{TargetType::catalog, levels_parameter(call, "namespace"), {}};
+  const bool has_namespace = !target.path.empty();
+  std::optional<std::string> name = filled_parameter(call, "target-name");
+  std::optional<std::string> column = filled_parameter(call, "column");
+  if (column && !name) fail(ErrorKind::invalid, "The parameter 'column' needs 'target-name'.");
+  if (has_namespace) target.type = TargetType::namespace_;
+  if (name) target.type = column ? TargetType::column : TargetType::table_like;
+  if (const std::optional<std::string> type = filled_parameter(call, "target-type")) {
+    const TargetType stated = parse_target_type(*type);
+    const bool named_kind =
+        stated == TargetType::view || stated == TargetType::stage || stated == TargetType::connection;
+    if (named_kind ? target.type != TargetType::table_like : stated != target.type) {
+      fail(ErrorKind::invalid, "The address does not fit target-type {}.", name_of(stated));
+    }
+    target.type = stated;
+  }
+  if (name && !has_namespace && target.type != TargetType::stage && target.type != TargetType::connection) {
+    fail(ErrorKind::invalid, "The parameter 'target-name' needs 'namespace'.");
+  }
+  if (name) target.path.push_back(std::move(*name));
+  if (column) target.column = std::move(*column);
+  check_shape(target);
+  return target;
+}
+
+service::TagView parse_tag_view(const std::optional<std::string>& name, service::TagView fallback) {
+  if (!name) return fallback;
+  if (*name == "direct") return service::TagView::direct;
+  if (*name == "effective") return service::TagView::effective;
+  fail(ErrorKind::invalid, "'view' must be direct or effective, not '{}'.", printable(*name));
+}
+
+void append_object_tags(std::string& out, service::View& view, std::span<const service::AppliedTag> tags,
+                        Dialect dialect) {
+  out += '[';
+  for (const service::AppliedTag& applied : tags) {
+    if (&applied != tags.data()) out += ',';
+    append_json_string(out.append(R"({"tag":{"name":)"), applied.tag->name());
+    append_json_strings(out.append(R"(},"values":)"), {&applied.value(), 1});
+    out += applied.inherited ? R"(,"apply-method":"INHERITED")" : R"(,"apply-method":"MANUAL")";
+    append_json(out.append(R"(,"assigned-at":)"), applied.assigned_at(view));
+    if (dialect == Dialect::earmark && !applied.tag->object->tag->allows(applied.value())) out += R"(,"allowed":false)";
+    out += '}';
+  }
+  out += ']';
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "api/call.hpp"
+#include "api/route.hpp"
+#include "service/tags/reads.hpp"
+
+/// The JSON and the addresses of Polaris's tag API, which Earmark's own routes share.
+namespace earmark::api {
+
+/// Polaris's names for errors about tags and targets.
+Wording tag_wording(const Error& error);
+
+JsonObject tag_json(const Object& tag);
+
+/// The target that `namespace`, `target-name`, `column` and `target-type` address.
+Target addressed_target(const Call& call);
+/// Levels joined by U+001F; none if the parameter is absent.
+Path levels_parameter(const Call& call, std::string_view name);
+service::TagView parse_tag_view(const std::optional<std::string>& name, service::TagView fallback);
+
+enum class Dialect {
+  polaris,
+  earmark,  ///< Also marks a value that is no longer allowed.
+};
+/// Appends the list that goes under "object-tags".
+void append_object_tags(std::string& out, service::View& view, std::span<const service::AppliedTag> tags,
+                        Dialect dialect);
+
+}  // namespace earmark::api

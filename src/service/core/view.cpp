@@ -1,0 +1,53 @@
+#include "service/core/view.hpp"
+
+#include <algorithm>
+
+#include "service/core/realm.hpp"
+
+namespace earmark::service {
+
+const Options& View::options() const {
+  return caller_.realm->options();
+}
+
+Rights& View::rights() {
+  if (!rights_) rights_.emplace(*this);
+  return *rights_;
+}
+
+NodePtr View::at(Id id) {
+  NodePtr node = get(id);
+  if (!node) fail(ErrorKind::internal, "The store refers to object {}, which it lacks. Run `earmark check`.", id);
+  return node;
+}
+
+std::vector<store::Entry> View::children(Id parent, Kind kind, std::string_view after, std::size_t limit) {
+  return store().children({parent, name_space_of(kind), std::string(after)}, std::min<std::size_t>(limit, INT32_MAX));
+}
+
+std::vector<NodePtr> View::child_nodes(Id parent, Kind kind, std::string_view after, std::size_t limit) {
+  const std::vector<store::Entry> entries = children(parent, kind, after, limit);
+  std::vector<Id> ids;
+  ids.reserve(entries.size());
+  for (const store::Entry& entry : entries) ids.push_back(entry.id);
+  return get_all(ids);
+}
+
+Path View::path_of(const Object& object) {
+  if (object.kind == Kind::catalog) return {};
+  Path path{object.name};
+  for (Id id = object.parent; id != object.catalog && id != kNoId;) {
+    const NodePtr parent = at(id);
+    path.push_back(parent->name());
+    id = parent->parent();
+  }
+  std::reverse(path.begin(), path.end());
+  return path;
+}
+
+Target View::target_of(const Object& object, FieldId field) {
+  if (field == kWholeObject) return {target_type_of(object.kind).value(), path_of(object), {}};
+  return {TargetType::column, path_of(object), std::string(object.columns.find(field).value().name)};
+}
+
+}  // namespace earmark::service
