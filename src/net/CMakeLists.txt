@@ -1,2 +1,2 @@
 find_package(CURL REQUIRED)
-earmark_room(net USES earmark_model HIDES CURL::libcurl)
+earmark_room(net USES earmark_model HIDES CURL::libcurl OpenSSL::Crypto)

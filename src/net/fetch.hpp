@@ -43,6 +43,11 @@ struct Reply {
 
 /// One blocking HTTP or HTTPS exchange that follows no redirects; each thread reuses its connections.
 /// Any status is a Reply. Throws `unavailable` if there is no whole reply, without secrets in the message.
+/// Loopback is never reached through a proxy.
 Reply fetch(const Request& request);
+
+/// Each throws `invalid` for what fetch() would refuse, without repeating the URL or the value.
+void check_url(const std::string& url);
+void check_header(std::string_view name, std::string_view value);
 
 }  // namespace earmark::net

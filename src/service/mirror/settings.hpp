@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace earmark::service {
+
+/// One [[mirror]] entry of the operator's settings.
+struct MirrorSettings {
+  std::string realm = "default";
+  /// Its name here.
+  std::string catalog;
+  /// The upstream's base address, without `/v1`.
+  std::string uri;
+  std::string warehouse;
+  /// In place of the one that the upstream's /v1/config gives.
+  std::optional<std::string> prefix;
+  /// "client-id:secret", for OAuth2. At most one of this and `token` is set.
+  std::string credential;
+  std::string token;
+  std::string scope = "PRINCIPAL_ROLE:ALL";
+  /// Empty for the upstream's own /v1/oauth/tokens.
+  std::string oauth2_server_uri;
+  std::map<std::string, std::string> headers;
+  std::string ca_file;
+  /// Dotted namespaces to follow, each with all that it holds. Empty for everything.
+  std::vector<std::string> include;
+  /// 0 syncs only on request.
+  std::int64_t interval_ms = 300'000;
+  /// How many requests a sync has in flight.
+  std::int64_t parallelism = 8;
+};
+
+/// Throws `invalid`, naming the mirror and the key.
+void check_mirror_settings(const MirrorSettings& settings);
+
+}  // namespace earmark::service
