@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace earmark::files {
+
+/// A place that keeps files. Safe from any thread; every call blocks.
+///
+/// A location is whole and already normalised: "s3://bucket/key" or "file:///path", not percent-encoded, with no
+/// empty, "." or ".." segment and no final slash. Storage has checked that it may be used.
+/// A call throws `unavailable`, naming the location and the cause, if the place cannot be reached or refuses.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Absent if there is no such file. Throws `invalid`, naming the limit, if it is larger than `max_bytes`.
+  virtual std::optional<std::string> read(const std::string& location, std::size_t max_bytes) = 0;
+  /// Makes a new file, and returns once it is durable. Callers pick names that are unique.
+  virtual void write(const std::string& location, std::string_view bytes) = 0;
+  /// Deletes one file. One that is missing is no error.
+  virtual void remove(const std::string& location) = 0;
+  /// Deletes everything under `folder` + "/", and nothing else.
+  virtual void remove_under(const std::string& folder) = 0;
+  /// Throws unless files could be kept under `folder`, which need not exist yet. Changes nothing.
+  virtual void check_reachable(const std::string& folder) = 0;
+};
+
+}  // namespace earmark::files

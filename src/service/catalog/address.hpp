@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "service/core/resolve.hpp"
+
+namespace earmark::service {
+
+/// Names a namespace, table or view.
+struct Address {
+  std::string catalog;
+  /// A namespace's levels; for a table or view, followed by its name.
+  Path path;
+  Manner manner = Manner::frank;
+};
+
+}  // namespace earmark::service
