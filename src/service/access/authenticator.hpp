@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "service/access/credentials.hpp"
+#include "service/access/issuer_settings.hpp"
+#include "service/core/realms.hpp"
+
+namespace earmark::service {
+
+using CallerPtr = std::shared_ptr<const Caller>;
+
+struct IssuedToken {
+  std::string text;
+  std::int64_t lifetime_s = 0;
+};
+
+/// What a browser needs to send someone to an issuer. None of it is secret.
+struct SignInChoice {
+  std::string label;
+  std::string issuer;
+  std::string authorization_endpoint;
+  std::string client_id;
+  std::string scope;
+};
+
+/// What a browser brings back from an issuer.
+struct AuthorizationCode {
+  std::string issuer;
+  std::string code;
+  std::string verifier;
+  std::string redirect_uri;
+};
+
+/// The roles that a token is to use, by name; absent for all. See Caller::roles.
+using Scope = std::optional<std::vector<std::string>>;
+
+/// Turns tokens and secrets into Callers. Safe from any thread. A refusal is `unauthenticated`.
+/// Whether a token's principal and secret still stand is for Rights to say, at each read and write.
+class Authenticator {
+ public:
+  /// Contacts nobody. Throws `invalid` for bad settings.
+  Authenticator(Realms& realms, std::vector<IssuerSettings> issuers);
+  ~Authenticator();
+  Authenticator(const Authenticator&) = delete;
+  Authenticator& operator=(const Authenticator&) = delete;
+
+  /// Never blocks. Null if only check_token() can tell, as for an issuer's token not seen lately.
+  CallerPtr check_token_now(Realm& realm, std::string_view token);
+  /// Blocks. Throws `unavailable` if the issuer's keys cannot be had.
+  CallerPtr check_token(Realm& realm, std::string_view token);
+  /// Blocks. Throws `throttled` after repeated failures from that address.
+  CallerPtr check_secret(Realm& realm, const Credentials& credentials, std::string_view peer);
+
+  // The rest block. A scope that cannot be given is `forbidden`.
+
+  /// A token for someone whom check_secret() accepted.
+  IssuedToken issue(const Caller& client, const Scope& scope);
+  /// A fresh token with no more rights than `token`. That must be live, unless `client` is its owner.
+  IssuedToken renew(Realm& realm, std::string_view token, const Scope& scope, const Caller* client);
+  /// Trades the code at its issuer for a token of ours, which cannot be renewed.
+  IssuedToken redeem(Realm& realm, const AuthorizationCode& code);
+  /// The realm's issuers that have a client id, but for any that cannot be reached.
+  std::vector<SignInChoice> sign_in_choices(const Realm& realm);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The client id and secret in the value of an `Authorization: Basic ...` header; absent for any other value.
+std::optional<Credentials> parse_basic(std::string_view authorization);
+
+}  // namespace earmark::service

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace earmark::service {
+
+/// An OpenID Connect issuer whose tokens one realm accepts: an `[[issuer]]` of the settings file.
+struct IssuerSettings {
+  std::string realm = "default";
+  /// Exactly as in its tokens' `iss`.
+  std::string url;
+  /// What a token's `aud` must hold.
+  std::string audience;
+  /// Found by discovery if empty.
+  std::string jwks_uri;
+  std::string ca_file;
+  /// Empty for every public-key algorithm that is supported.
+  std::vector<std::string> algorithms;
+
+  /// Each is a claim's name, or a dotted path such as `realm_access.roles`.
+  std::string principal_claim = "sub";
+  std::string roles_claim = "roles";
+  /// Only the claimed roles that start with this count, without it.
+  std::string role_prefix;
+  /// The name must be a principal of the realm, whose own roles count in place of the claimed ones.
+  bool registered_principals = false;
+
+  /// With a client id, the console offers to sign in through this issuer.
+  std::string client_id;
+  /// Empty for a public client.
+  std::string client_secret;
+  std::string scope = "openid profile";
+  /// On the console's button; the issuer's URL if empty.
+  std::string label;
+};
+
+}  // namespace earmark::service
