@@ -6,6 +6,12 @@
 #include <string>
 #include <vector>
 
+namespace prometheus {
+class Counter;
+class Gauge;
+class Histogram;
+}  // namespace prometheus
+
 /// The process's Prometheus metrics. Look a metric up once and keep it; using it is cheap and safe from any
 /// thread. Labels never hold the names or values of users' objects.
 namespace earmark::metrics {
@@ -18,7 +24,7 @@ class Counter {
   void add(double amount = 1) const;
 
  private:
-  void* metric_;
+  prometheus::Counter* metric_;
 };
 
 class Gauge {
@@ -28,7 +34,7 @@ class Gauge {
   void add(double amount) const;
 
  private:
-  void* metric_;
+  prometheus::Gauge* metric_;
 };
 
 class Histogram {
@@ -38,8 +44,11 @@ class Histogram {
   void observe(double value) const;
 
  private:
-  void* metric_;
+  prometheus::Histogram* metric_;
 };
+
+/// Calls `refresh` before each render, for gauges such as an age, until the returned handle is dropped.
+[[nodiscard]] std::shared_ptr<void> before_render(std::function<void()> refresh);
 
 /// Everything, in Prometheus's text format.
 std::string render();

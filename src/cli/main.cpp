@@ -1,0 +1,39 @@
+#include <cstdio>
+#include <exception>
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "cli/command_line.hpp"
+
+namespace {
+
+earmark::cli::Command describe_program() {
+  using namespace earmark::cli;
+  Command program{.name = "earmark",
+                  .summary = "Governance tags for the lakehouse",
+                  .examples = {"earmark serve", "earmark sql -e 'SHOW TAGS'", "earmark import tags.csv --dry-run"}};
+  return program;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    const earmark::cli::Command program = describe_program();
+    const earmark::cli::Invocation invocation = earmark::cli::parse_command_line(program, argc, argv);
+    const int status =
+        invocation.command != nullptr ? invocation.command->run(invocation.arguments) : invocation.status;
+    // A result that did not reach a full disk is no success.
+    if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      std::cerr << "earmark: Could not write to standard output.\n";
+      return 1;
+    }
+    return status;
+  } catch (const earmark::cli::UsageError& error) {
+    std::cerr << "earmark: " << error.what() << '\n';
+    return 2;
+  } catch (const std::exception& error) {
+    std::cerr << "earmark: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace earmark::cli {
+
+/// --data, --store and --config, for a command that opens the store itself.
+std::vector<Option> store_options();
+
+struct StoreLocation {
+  /// Absolute. It may not exist yet.
+  std::filesystem::path data;
+  /// For store::open_store; `sqlite:DATA/earmark.db` unless one is set. It may hold a password.
+  std::string url;
+};
+
+/// From the flags, then the environment, then the settings file, then the XDG data folder.
+/// A command that needs other settings too calls load_settings() instead.
+StoreLocation resolve_store(const Arguments& arguments);
+
+}  // namespace earmark::cli
