@@ -1,0 +1,42 @@
+#include "formats/csv_writer.hpp"
+
+#include <algorithm>
+
+namespace earmark::formats {
+namespace {
+
+/// Looks past apostrophes, so that a cell that only looks escaped is escaped too and comes back unchanged.
+bool is_formula(std::string_view cell) {
+  cell.remove_prefix(std::min(cell.find_first_not_of("' "), cell.size()));
+  if (cell.empty()) return false;
+  const bool negative_number = cell[0] == '-' && cell.find_first_not_of("0123456789.", 1) == std::string_view::npos;
+  return !negative_number && std::string_view("=+-@\t\r\n").find(cell[0]) != std::string_view::npos;
+}
+
+/// Outer spaces need quotes because readers drop them; other separators, because readers guess the separator.
+bool needs_csv_quotes(std::string_view cell) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  return cell.find_first_of(",;\t\"\r\n") != std::string_view::npos || cell.starts_with(' ') || cell.ends_with(' ') ||
+         cell.starts_with(kNoBreakSpace) || cell.ends_with(kNoBreakSpace);
+}
+
+}  // namespace
+
+void append_csv_row(std::string& out, std::span<const std::string> cells, char separator) {
+  for (const std::string& cell : cells) {
+    if (&cell != cells.data()) out += separator;
+    // A lone empty cell would otherwise be a blank line.
+    const bool quoted = needs_csv_quotes(cell) || (cell.empty() && cells.size() == 1);
+    if (quoted) out += '"';
+    if (is_formula(cell)) out += '\'';
+    for (const char byte : cell) out.append(byte == '"' ? 2 : 1, byte);
+    if (quoted) out += '"';
+  }
+  out += '\n';
+}
+
+std::string_view unescape_formula(std::string_view cell) {
+  return cell.starts_with('\'') && is_formula(cell) ? cell.substr(1) : cell;
+}
+
+}  // namespace earmark::formats

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace earmark::formats {
+
+/// Appends one row and its LF; `separator` is ',' or '\t'. Cells are quoted as RFC 4180 says, and one that a
+/// spreadsheet would run as a formula gets an apostrophe in front.
+void append_csv_row(std::string& out, std::span<const std::string> cells, char separator = ',');
+
+/// `cell` without the apostrophe that append_csv_row() would have put in front.
+std::string_view unescape_formula(std::string_view cell);
+
+}  // namespace earmark::formats
