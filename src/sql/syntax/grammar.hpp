@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sql/syntax/lexer.hpp"
+
+namespace earmark::sql {
+
+/// What some tokens are to their statement. The first part of a statement says which statement it is.
+enum class Part : std::uint8_t {
+  none,
+  // Statements.
+  create,
+  drop,
+  undrop,
+  alter,
+  grant,
+  revoke,
+  show,
+  show_grants,
+  describe,
+  use,
+  select,
+  // The object.
+  kind,
+  object,
+  replace,
+  if_clause,
+  cascade,
+  // What ALTER does.
+  set_tags,
+  unset_tags,
+  add_values,
+  drop_values,
+  any_value,
+  inherit,
+  no_inherit,
+  rename,
+  add_column,
+  drop_column,
+  rename_column,
+  // Details.
+  tag,
+  value,
+  comment,
+  new_name,
+  column,
+  type,
+  field,
+  not_null,
+  option,
+  open,
+  close,
+  number,
+  privilege,
+  role,
+  pattern,
+  condition,
+};
+
+struct Capture {
+  Part part = Part::none;
+  std::span<const Token> tokens;
+};
+
+struct Match {
+  bool matched = false;
+  /// In the order of the text, if it matched.
+  std::vector<Capture> captures;
+  /// Otherwise the furthest token that was reached, and what would have fitted there.
+  std::size_t stop = 0;
+  std::vector<std::string_view> expected;
+};
+
+/// Matches one statement. The last token is TokenKind::end, and parentheses are within the nesting limit.
+Match match_statement(std::span<const Token> tokens);
+
+}  // namespace earmark::sql

@@ -1,0 +1,115 @@
+#include "sql/syntax/source.hpp"
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cwchar>
+
+#include "model/text.hpp"
+#include "sql/syntax/lexer.hpp"
+
+namespace earmark::sql {
+namespace {
+
+/// How much of a long line is shown on each side of the caret.
+constexpr std::size_t kExcerptBytes = 70;
+
+bool suggests_secrets(const Token& token) {
+  constexpr std::array<std::string_view, 9> kSigns{"stage",    "connection", "key", "secret",    "token",
+                                                   "password", "credential", "url", "identified"};
+  return token.is_name() && std::any_of(kSigns.begin(), kSigns.end(), [&](std::string_view sign) {
+           return ascii_lower(token.text).find(sign) != std::string::npos;
+         });
+}
+
+bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+}
+
+/// How many cells of a terminal the text takes.
+std::size_t cells_taken(std::string_view text) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(utf8);
+  std::size_t cells = 0;
+  while (!text.empty()) {
+    std::mbstate_t state{};
+    wchar_t character = L'?';
+    const std::size_t length = std::mbrtowc(&character, text.data(), text.size(), &state);
+    const int width = wcwidth(character);
+    cells += width < 0 ? 1 : static_cast<std::size_t>(width);
+    text.remove_prefix(length == 0 || length > text.size() ? 1 : length);
+  }
+  uselocale(before);
+  return cells;
+}
+
+/// The statement's bytes from `begin` to `end`, fit to be shown.
+std::string shown_part(std::string_view statement, std::size_t begin, std::size_t end, std::size_t secrets) {
+  std::string part(statement.substr(begin, end - begin));
+  for (std::size_t at = 0; at < part.size(); ++at) {
+    if (part[at] == '\t') part[at] = ' ';
+    if (begin + at >= secrets && part[at] != ' ') part[at] = '*';
+  }
+  return printable(part, SIZE_MAX);
+}
+
+}  // namespace
+
+std::size_t secrets_offset(std::string_view statement) {
+  Token token = next_token(statement, 0);
+  if (token.is_any({"select", "with", "show"})) return statement.size();
+  std::size_t first_option = statement.size();
+  bool suspect = false;
+  bool may_name_tags = false;
+  for (; token.kind != TokenKind::end; token = next_token(statement, token.offset + token.size)) {
+    if (first_option == statement.size()) {
+      if (token.is("tag") && may_name_tags) return statement.size();
+      may_name_tags = token.is_any({"create", "alter", "set"});
+      if (token.is("=")) first_option = token.offset + 1;
+      if (token.kind == TokenKind::string || token.kind == TokenKind::unclosed) first_option = token.offset;
+    }
+    suspect = suspect || suggests_secrets(token);
+  }
+  return suspect ? first_option : statement.size();
+}
+
+void fail_at(ErrorKind kind, std::string_view statement, std::size_t offset, std::string_view what) {
+  const std::string_view before = statement.substr(0, offset);
+  const std::size_t line_start = before.rfind('\n') + 1;
+  const std::size_t line_end = std::min(statement.find_first_of("\r\n", offset), statement.size());
+  const std::string_view left_of_caret = before.substr(line_start);
+  const auto line = std::count(before.begin(), before.end(), '\n') + 1;
+  const auto column = std::count_if(left_of_caret.begin(), left_of_caret.end(), std::not_fn(continues_character)) + 1;
+
+  std::size_t begin = offset - std::min(left_of_caret.size(), kExcerptBytes);
+  std::size_t end = std::min(line_end, offset + kExcerptBytes);
+  while (begin < offset && continues_character(statement[begin])) ++begin;
+  while (end > offset && end < line_end && continues_character(statement[end])) --end;
+  const std::size_t secrets = secrets_offset(statement);
+  const std::string left = (begin > line_start ? "..." : "") + shown_part(statement, begin, offset, secrets);
+  fail(kind, "{} at line {}, column {}: {}\n  {}{}{}\n  {}^", kind == ErrorKind::syntax ? "Syntax error" : "Error",
+       line, column, what, left, shown_part(statement, offset, end, secrets), end < line_end ? "..." : "",
+       std::string(cells_taken(left), ' '));
+}
+
+std::vector<ScriptStatement> split_script(std::string_view script) {
+  std::vector<ScriptStatement> statements;
+  std::size_t line = 1;
+  std::size_t counted = 0;
+  for (Token token = next_token(script, 0); token.kind != TokenKind::end;) {
+    const std::size_t begin = token.offset;
+    std::size_t end = begin;
+    while (token.kind != TokenKind::end && !token.is(";")) {
+      end = token.offset + token.size;
+      token = next_token(script, end);
+    }
+    const std::string_view passed = script.substr(counted, begin - counted);
+    line += static_cast<std::size_t>(std::count(passed.begin(), passed.end(), '\n'));
+    counted = begin;
+    if (end > begin) statements.push_back({script.substr(begin, end - begin), line, token.is(";")});
+    token = next_token(script, token.offset + token.size);
+  }
+  return statements;
+}
+
+}  // namespace earmark::sql

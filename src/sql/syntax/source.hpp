@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/error.hpp"
+
+/// The text of statements: where one ends, and how a place in it is shown.
+namespace earmark::sql {
+
+/// Where the secrets in a statement may start: its first option, if it speaks of stages, connections or keys.
+/// The size of the text if it holds none. It need not parse: a mistyped statement holds the same secrets.
+std::size_t secrets_offset(std::string_view statement);
+
+/// Throws "Syntax error at line 1, column 8: WHAT" with that line and a caret under it. Secrets are starred out.
+[[noreturn]] void fail_at(ErrorKind kind, std::string_view statement, std::size_t offset, std::string_view what);
+
+struct ScriptStatement {
+  /// From its first token, without the semicolon.
+  std::string_view text;
+  /// From 1.
+  std::size_t line = 0;
+  /// False for a last statement that no semicolon ends.
+  bool ended = false;
+};
+
+/// The statements of a script, but for empty ones. They point into `script`.
+std::vector<ScriptStatement> split_script(std::string_view script);
+
+}  // namespace earmark::sql

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/object.hpp"
+#include "service/catalog/table_ddl.hpp"
+#include "sql/syntax/lexer.hpp"
+
+/// What a statement says. Names are as they were written: the session gives them their meaning.
+namespace earmark::sql {
+
+struct ObjectName {
+  Kind kind = Kind::catalog;
+  Path path;
+};
+
+/// What CREATE does when the name is taken.
+enum class IfTaken { fail, keep, replace };
+
+struct CreateTag {
+  std::string name;
+  IfTaken if_taken = IfTaken::fail;
+  TagDefinition definition;
+};
+
+struct UndropTag {
+  std::string name;
+};
+
+struct AlterTag {
+  std::string name;
+  bool if_exists = false;
+  TagUpdate update;
+  Values added_values;
+  Values dropped_values;
+};
+
+struct TagSetting {
+  std::string tag;
+  /// Absent to unset it.
+  std::optional<std::string> value;
+};
+
+/// SET TAG or UNSET TAG. No tag is named twice.
+struct Tagging {
+  ObjectName object;
+  bool if_exists = false;
+  std::string column;
+  std::vector<TagSetting> settings;
+};
+
+/// Anything but a tag.
+struct Create {
+  ObjectName object;
+  IfTaken if_taken = IfTaken::fail;
+  std::vector<service::NewColumn> columns;
+  /// By name in lower case. `CONNECTION = (REGION = 'x')` is `connection.region`.
+  Properties options;
+};
+
+struct Drop {
+  ObjectName object;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+/// A change to a table's or view's name or columns.
+struct Reshape {
+  enum class Step { rename, add_column, drop_column, rename_column };
+
+  ObjectName object;
+  bool if_exists = false;
+  Step step = Step::rename;
+  service::NewColumn column;
+  Path new_name;
+};
+
+struct ChangeGrants {
+  bool revoke = false;
+  bool cascade = false;
+  std::vector<std::string> privileges;
+  ObjectName object;
+  std::string role;
+};
+
+struct ShowGrants {
+  std::optional<std::string> role;
+  std::optional<ObjectName> object;
+};
+
+struct ShowRoles {};
+
+/// SHOW TAGS and the like, which are SELECTs from a system table.
+struct Show {
+  Kind kind = Kind::tag;
+  /// For tables and views; empty for the current database.
+  Path database;
+  Tokens condition;
+  std::optional<Token> limit;
+};
+
+struct Describe {
+  Path table;
+};
+
+struct Use {
+  ObjectName object;
+};
+
+struct Select {
+  Tokens tokens;
+};
+
+using Statement = std::variant<CreateTag, UndropTag, AlterTag, Tagging, Create, Drop, Reshape, ChangeGrants, ShowGrants,
+                               ShowRoles, Show, Describe, Use, Select>;
+
+}  // namespace earmark::sql
