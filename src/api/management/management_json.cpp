@@ -1,0 +1,123 @@
+#include "api/management/management_json.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/text.hpp"
+#include "service/access/principals.hpp"
+#include "service/catalog/catalogs.hpp"
+
+namespace earmark::api::management {
+namespace {
+
+/// How a grant names its object.
+struct GrantForm {
+  Kind kind;
+  std::string_view type;
+  bool has_namespace;
+  std::string_view name_key;
+};
+
+constexpr std::array<GrantForm, 7> kGrantForms{{
+    {Kind::catalog, "catalog", false, ""},
+    {Kind::namespace_, "namespace", true, ""},
+    {Kind::table, "table", true, "tableName"},
+    {Kind::view, "view", true, "viewName"},
+    {Kind::tag, "tag", false, "tagName"},
+    {Kind::stage, "stage", false, "stageName"},
+    {Kind::connection, "connection", false, "connectionName"},
+}};
+
+}  // namespace
+
+JsonObject entity_json(const NodePtr& node) {
+  const Object& object = *node->object;
+  JsonObject json{{"name", object.name}};
+  if (object.kind == Kind::principal) json["clientId"] = service::client_id_of(object);
+  if (object.kind == Kind::principal_role) json["federated"] = service::is_federated(object);
+  JsonObject properties = to_json(object.properties);
+  if (object.kind == Kind::catalog) {
+    json["type"] = service::is_mirror(object) ? "EXTERNAL" : "INTERNAL";
+    json["storageConfigInfo"] = service::storage_config_of(object);
+    // Clients insist on the property, even of a mirror, which has no location.
+    properties.emplace(service::kBaseLocationProperty, "");
+  }
+  json["properties"] = std::move(properties);
+  json["createTimestamp"] = object.created_ms;
+  json["lastUpdateTimestamp"] = object.updated_ms;
+  json["entityVersion"] = object.version;
+  return json;
+}
+
+JsonObject entities_json(std::string_view key, std::span<const NodePtr> nodes) {
+  JsonObject json;
+  JsonArray& list = json[key].emplace_array();
+  for (const NodePtr& node : nodes) list.emplace_back(entity_json(node));
+  return json;
+}
+
+JsonObject with_credentials_json(const NodePtr& principal, std::string_view secret) {
+  return {{"principal", entity_json(principal)},
+          {"credentials", {{"clientId", service::client_id_of(*principal->object)}, {"clientSecret", secret}}}};
+}
+
+service::PropertiesUpdate read_properties_update(const Json& body) {
+  const Fields fields(body, "the request");
+  // Taking absent properties for none would wipe them.
+  fields.object("properties");
+  return {fields.integer("currentEntityVersion"), fields.properties("properties")};
+}
+
+JsonObject read_storage_config(const JsonObject& config) {
+  const Fields fields(config, "storageConfigInfo");
+  JsonObject kept{{"storageType", fields.string("storageType")}};
+  for (const std::string_view key : {"storageName", "roleArn", "externalId", "userArn", "currentKmsKey", "region",
+                                     "endpoint", "stsEndpoint", "endpointInternal"}) {
+    if (const auto text = fields.optional_string(key)) kept[key] = *text;
+  }
+  for (const std::string_view key : {"allowedLocations", "allowedKmsKeys"}) {
+    if (const auto texts = fields.optional_strings(key)) kept[key] = to_json(*texts);
+  }
+  for (const std::string_view key : {"stsUnavailable", "pathStyleAccess", "kmsUnavailable"}) {
+    if (const auto flag = fields.optional_boolean(key)) kept[key] = *flag;
+  }
+  return kept;
+}
+
+JsonObject grant_json(const service::NamedGrant& grant) {
+  const GrantForm& form = *std::find_if(kGrantForms.begin(), kGrantForms.end(),
+                                        [&](const GrantForm& each) { return each.kind == grant.kind; });
+  JsonObject json{{"type", form.type}};
+  const std::size_t levels = grant.path.size() - (form.name_key.empty() ? 0 : 1);
+  if (form.has_namespace) json["namespace"] = to_json(std::span(grant.path).first(levels));
+  if (!form.name_key.empty()) json[form.name_key] = grant.path.back();
+  json["privilege"] = name_of(grant.privilege);
+  return json;
+}
+
+service::NamedGrant read_grant(const Json& body) {
+  const Fields fields(Fields(body, "the request").object("grant"), "a grant");
+  const std::string type = fields.string("type");
+  service::NamedGrant grant{.privilege = service::parse_privilege(fields.string("privilege"))};
+  const auto form =
+      std::find_if(kGrantForms.begin(), kGrantForms.end(), [&](const GrantForm& each) { return each.type == type; });
+  if (form == kGrantForms.end()) {
+    fail(ErrorKind::invalid,
+         "Grant type '{}' is not supported (supported: catalog, namespace, table, view, tag, stage, connection).",
+         printable(type));
+  }
+  // A grant that names a tag but says "catalog" would give far more than was meant.
+  for (const GrantForm& other : kGrantForms) {
+    const std::string_view key = other.kind == Kind::namespace_ ? "namespace" : other.name_key;
+    const bool belongs = other.kind == Kind::namespace_ ? form->has_namespace : key == form->name_key;
+    if (!key.empty() && !belongs && fields.has(key)) {
+      fail(ErrorKind::invalid, "A grant of type {} has no '{}'. Remove it, or change the type.", type, key);
+    }
+  }
+  grant.kind = form->kind;
+  if (form->has_namespace) grant.path = fields.strings("namespace");
+  if (!form->name_key.empty()) grant.path.push_back(fields.string(form->name_key));
+  return grant;
+}
+
+}  // namespace earmark::api::management

@@ -1,0 +1,297 @@
+#include "api/management/management_json.hpp"
+#include "api/routes.hpp"
+#include "model/text.hpp"
+#include "service/access/catalog_admin.hpp"
+#include "service/access/principals.hpp"
+
+namespace earmark::api {
+namespace management {
+namespace {
+
+using http::Method;
+using service::Txn;
+using service::View;
+
+/// Adds the routes under one path.
+class Resource {
+ public:
+  Resource(Routes& routes, std::string_view path)
+      : routes_(routes), pattern_("/api/management/v1" + std::string(path)) {}
+
+  Resource& on(Method method, Handler handler) {
+    routes_.push_back({.method = method,
+                       .pattern = pattern_,
+                       .handle = std::move(handler),
+                       .lane = method == Method::get ? Lane::read : Lane::write});
+    return *this;
+  }
+
+  Resource& get(JsonObject (*work)(View&, const Call&)) {
+    return on(Method::get, [work](Call& call) {
+      return json_reply(service::read(call.caller(), [&](View& view) {
+        view.rights();
+        return work(view, call);
+      }));
+    });
+  }
+
+  Resource& remove(void (*work)(Txn&, const Call&)) {
+    return on(Method::delete_, [work](Call& call) {
+      service::write(call.caller(), [&](Txn& txn) { work(txn, call); });
+      return no_content();
+    });
+  }
+
+  /// PUT of new properties.
+  Resource& update(NodePtr (*work)(Txn&, const Call&, const service::PropertiesUpdate&)) {
+    return on(Method::put, [work](Call& call) {
+      const service::PropertiesUpdate change = read_properties_update(call.json());
+      return json_reply(entity_json(service::write(call.caller(), [&](Txn& txn) { return work(txn, call, change); })));
+    });
+  }
+
+ private:
+  Routes& routes_;
+  std::string pattern_;
+};
+
+/// The entity that a request wraps in one member.
+struct Described {
+  std::string name;
+  Properties properties;
+  bool federated = false;
+};
+
+Described read_described(const Json& body, std::string_view key) {
+  const Fields fields(Fields(body, "the request").object(key), key);
+  return {fields.string("name"), fields.properties("properties"), fields.optional_boolean("federated").value_or(false)};
+}
+
+NodePtr catalog_in_path(View& view, const Call& call) {
+  view.rights();
+  return service::require_catalog(view, call.param("catalogName"));
+}
+
+http::Response created_without_body() {
+  return {.status = 201};
+}
+
+http::Response credentials_reply(const NodePtr& principal, std::string_view secret, int status) {
+  http::Response response = json_reply(with_credentials_json(principal, secret), status);
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
+}
+
+http::Response post_catalog(const files::Storage& storage, Call& call) {
+  const Json body = call.json();
+  const Fields catalog(Fields(body, "the request").object("catalog"), "the catalog");
+  const std::string type = catalog.optional_string("type").value_or("INTERNAL");
+  if (type != "INTERNAL" || catalog.has("connectionConfigInfo")) {
+    fail(ErrorKind::invalid,
+         "Only a catalog of type INTERNAL, without connectionConfigInfo, can be created here. To follow an EXTERNAL "
+         "catalog, add a [[mirror]] to the server's settings file.");
+  }
+  service::CatalogSettings settings{.properties = catalog.properties("properties")};
+  if (catalog.has("storageConfigInfo")) {
+    settings.storage_config = read_storage_config(catalog.object("storageConfigInfo"));
+  }
+  return json_reply(
+      entity_json(service::create_managed_catalog(storage, call.caller(), catalog.string("name"), settings)), 201);
+}
+
+http::Response put_catalog(const files::Storage& storage, Call& call) {
+  const Json body = call.json();
+  const Fields fields(body, "the request");
+  std::optional<Properties> properties;
+  if (fields.has("properties")) properties = fields.properties("properties");
+  std::optional<JsonObject> config;
+  if (fields.has("storageConfigInfo")) config = read_storage_config(fields.object("storageConfigInfo"));
+  return json_reply(
+      entity_json(service::update_catalog(storage, call.caller(), call.param("catalogName"),
+                                          fields.optional_integer("currentEntityVersion"), properties, config)));
+}
+
+void add_catalogs(Routes& routes, const files::Storage& storage) {
+  Resource(routes, "/catalogs")
+      .get([](View& view, const Call&) { return entities_json("catalogs", service::list_managed_catalogs(view)); })
+      .on(Method::post, [&storage](Call& call) { return post_catalog(storage, call); });
+  Resource(routes, "/catalogs/{catalogName}")
+      .get([](View& view, const Call& call) {
+        return entity_json(service::load_managed_catalog(view, call.param("catalogName")));
+      })
+      .on(Method::put, [&storage](Call& call) { return put_catalog(storage, call); })
+      .remove([](Txn& txn, const Call& call) { service::drop_catalog(txn, call.param("catalogName")); });
+}
+
+http::Response post_principal(Call& call) {
+  const Json body = call.json();
+  const Described wanted = read_described(body, "principal");
+  const bool must_rotate = Fields(body, "the request").optional_boolean("credentialRotationRequired").value_or(false);
+  const service::NewCredentials credentials = service::make_credentials();
+  const NodePtr principal = service::write(call.caller(), [&](Txn& txn) {
+    return service::create_principal(txn, wanted.name, wanted.properties, credentials, must_rotate);
+  });
+  return credentials_reply(principal, credentials.plain.secret, 201);
+}
+
+http::Response post_renewal(Call& call, service::Renewal renewal) {
+  const std::string& name = call.param("principalName");
+  service::read(call.caller(), [&](View& view) { service::require_renewable(view, name, renewal); });
+  service::Credentials wanted;
+  if (renewal == service::Renewal::reset && !trim(call.request().body).empty()) {
+    const Json body = call.json();
+    const Fields fields(body, "the request");
+    wanted = {fields.optional_string("clientId").value_or(""), fields.optional_string("clientSecret").value_or("")};
+  }
+  const service::NewCredentials made = service::make_credentials(wanted);
+  const NodePtr principal = service::write(call.caller(), [&](Txn& txn) {
+    return service::renew_credentials(txn, name, renewal, wanted.client_id, made.hash);
+  });
+  return credentials_reply(principal, made.plain.secret, 200);
+}
+
+void add_principals(Routes& routes) {
+  Resource(routes, "/principals")
+      .get([](View& view, const Call&) { return entities_json("principals", service::list_principals(view)); })
+      .on(Method::post, post_principal);
+  Resource(routes, "/principals/{principalName}")
+      .get([](View& view, const Call& call) {
+        return entity_json(service::load_principal(view, call.param("principalName")));
+      })
+      .update([](Txn& txn, const Call& call, const service::PropertiesUpdate& update) {
+        return service::update_principal(txn, call.param("principalName"), update);
+      })
+      .remove([](Txn& txn, const Call& call) { service::drop_principal(txn, call.param("principalName")); });
+  Resource(routes, "/principals/{principalName}/rotate").on(Method::post, [](Call& call) {
+    return post_renewal(call, service::Renewal::rotate);
+  });
+  Resource(routes, "/principals/{principalName}/reset").on(Method::post, [](Call& call) {
+    return post_renewal(call, service::Renewal::reset);
+  });
+  Resource(routes, "/principals/{principalName}/principal-roles")
+      .get([](View& view, const Call& call) {
+        return entities_json("roles", service::roles_of_principal(view, call.param("principalName")));
+      })
+      .on(Method::put, [](Call& call) {
+        const Described role = read_described(call.json(), "principalRole");
+        service::write(call.caller(),
+                       [&](Txn& txn) { service::assign_principal_role(txn, call.param("principalName"), role.name); });
+        return created_without_body();
+      });
+  Resource(routes, "/principals/{principalName}/principal-roles/{principalRoleName}")
+      .remove([](Txn& txn, const Call& call) {
+        service::revoke_principal_role(txn, call.param("principalName"), call.param("principalRoleName"));
+      });
+}
+
+void add_principal_roles(Routes& routes) {
+  Resource(routes, "/principal-roles")
+      .get([](View& view, const Call&) { return entities_json("roles", service::list_principal_roles(view)); })
+      .on(Method::post, [](Call& call) {
+        const Described wanted = read_described(call.json(), "principalRole");
+        const NodePtr role = service::write(call.caller(), [&](Txn& txn) {
+          return service::create_principal_role(txn, wanted.name, wanted.properties, wanted.federated);
+        });
+        return json_reply(entity_json(role), 201);
+      });
+  Resource(routes, "/principal-roles/{principalRoleName}")
+      .get([](View& view, const Call& call) {
+        return entity_json(service::load_principal_role(view, call.param("principalRoleName")));
+      })
+      .update([](Txn& txn, const Call& call, const service::PropertiesUpdate& update) {
+        return service::update_principal_role(txn, call.param("principalRoleName"), update);
+      })
+      .remove([](Txn& txn, const Call& call) { service::drop_principal_role(txn, call.param("principalRoleName")); });
+  Resource(routes, "/principal-roles/{principalRoleName}/principals").get([](View& view, const Call& call) {
+    return entities_json("principals", service::holders_of_principal_role(view, call.param("principalRoleName")));
+  });
+  Resource(routes, "/principal-roles/{principalRoleName}/catalog-roles/{catalogName}")
+      .get([](View& view, const Call& call) {
+        return entities_json(
+            "roles", service::catalog_roles_of(view, call.param("principalRoleName"), catalog_in_path(view, call)));
+      })
+      .on(Method::put, [](Call& call) {
+        const Described role = read_described(call.json(), "catalogRole");
+        service::write(call.caller(), [&](Txn& txn) {
+          service::assign_catalog_role(txn, call.param("principalRoleName"), catalog_in_path(txn, call), role.name);
+        });
+        return created_without_body();
+      });
+  Resource(routes, "/principal-roles/{principalRoleName}/catalog-roles/{catalogName}/{catalogRoleName}")
+      .remove([](Txn& txn, const Call& call) {
+        service::revoke_catalog_role(txn, call.param("principalRoleName"), catalog_in_path(txn, call),
+                                     call.param("catalogRoleName"));
+      });
+}
+
+void add_catalog_roles(Routes& routes) {
+  Resource(routes, "/catalogs/{catalogName}/catalog-roles")
+      .get([](View& view, const Call& call) {
+        return entities_json("roles", service::list_catalog_roles(view, catalog_in_path(view, call)));
+      })
+      .on(Method::post, [](Call& call) {
+        const Described wanted = read_described(call.json(), "catalogRole");
+        const NodePtr role = service::write(call.caller(), [&](Txn& txn) {
+          return service::create_catalog_role(txn, catalog_in_path(txn, call), wanted.name, wanted.properties);
+        });
+        return json_reply(entity_json(role), 201);
+      });
+  Resource(routes, "/catalogs/{catalogName}/catalog-roles/{catalogRoleName}")
+      .get([](View& view, const Call& call) {
+        return entity_json(
+            service::load_catalog_role(view, catalog_in_path(view, call), call.param("catalogRoleName")));
+      })
+      .update([](Txn& txn, const Call& call, const service::PropertiesUpdate& update) {
+        return service::update_catalog_role(txn, catalog_in_path(txn, call), call.param("catalogRoleName"), update);
+      })
+      .remove([](Txn& txn, const Call& call) {
+        service::drop_catalog_role(txn, catalog_in_path(txn, call), call.param("catalogRoleName"));
+      });
+  Resource(routes, "/catalogs/{catalogName}/catalog-roles/{catalogRoleName}/principal-roles")
+      .get([](View& view, const Call& call) {
+        return entities_json("roles", service::holders_of_catalog_role(view, catalog_in_path(view, call),
+                                                                       call.param("catalogRoleName")));
+      });
+}
+
+void add_grants(Routes& routes) {
+  Resource(routes, "/catalogs/{catalogName}/catalog-roles/{catalogRoleName}/grants")
+      .get([](View& view, const Call& call) {
+        JsonObject reply;
+        JsonArray& grants = reply["grants"].emplace_array();
+        for (const auto& grant :
+             service::list_grants(view, catalog_in_path(view, call), call.param("catalogRoleName"))) {
+          grants.emplace_back(grant_json(grant));
+        }
+        return reply;
+      })
+      .on(Method::put,
+          [](Call& call) {
+            const service::NamedGrant grant = read_grant(call.json());
+            service::write(call.caller(), [&](Txn& txn) {
+              service::grant_privilege(txn, catalog_in_path(txn, call), call.param("catalogRoleName"), grant);
+            });
+            return created_without_body();
+          })
+      .on(Method::post, [](Call& call) {
+        const service::NamedGrant grant = read_grant(call.json());
+        const bool cascade = call.flag("cascade");
+        service::write(call.caller(), [&](Txn& txn) {
+          service::revoke_privilege(txn, catalog_in_path(txn, call), call.param("catalogRoleName"), grant, cascade);
+        });
+        return created_without_body();
+      });
+}
+
+}  // namespace
+}  // namespace management
+
+void add_management_routes(Routes& routes, const Context& context) {
+  management::add_catalogs(routes, context.storage);
+  management::add_principals(routes);
+  management::add_principal_roles(routes);
+  management::add_catalog_roles(routes);
+  management::add_grants(routes);
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include "api/routes.hpp"
+#include "model/text.hpp"
+#include "service/access/authenticator.hpp"
+#include "service/access/encoding.hpp"
+
+namespace earmark::api {
+namespace {
+
+constexpr std::string_view kTokenExchangeGrant = "urn:ietf:params:oauth:grant-type:token-exchange";
+constexpr std::string_view kAccessTokenType = "urn:ietf:params:oauth:token-type:access_token";
+
+http::Response uncached_reply(const Json& body, int status) {
+  http::Response response = json_reply(body, status);
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
+}
+
+http::Response oauth_refusal(int status, std::string_view code, std::string_view description) {
+  return uncached_reply({{"error", code}, {"error_description", description}}, status);
+}
+
+/// Iceberg's spec allows only OAuth's own codes here, whatever the status.
+http::Response oauth_error_reply(const Error& error) {
+  switch (error.kind()) {
+    case ErrorKind::unauthenticated:
+      return oauth_refusal(401, "invalid_client", error.what());
+    case ErrorKind::forbidden:
+      return oauth_refusal(400, "invalid_scope", error.what());
+    case ErrorKind::throttled: {
+      http::Response response = oauth_refusal(429, "invalid_client", error.what());
+      response.headers.emplace_back("Retry-After", "2");
+      return response;
+    }
+    default:
+      return oauth_refusal(common_wording(error).status, "invalid_request", error.what());
+  }
+}
+
+/// A request to the token route. An empty parameter counts as absent, as OAuth says.
+class TokenRequest {
+ public:
+  explicit TokenRequest(const http::Request& request) : request_(request), form_(service::parse_form(request.body)) {}
+
+  std::string optional(std::string_view name) const {
+    const auto found = form_.find(name);
+    return found == form_.end() ? "" : found->second;
+  }
+
+  std::string required(std::string_view name) const {
+    std::string value = optional(name);
+    if (value.empty()) {
+      fail(ErrorKind::invalid, "The body has no {}. Send it as application/x-www-form-urlencoded.", name);
+    }
+    return value;
+  }
+
+  /// Scopes are parted by spaces, which a role's name may hold too.
+  service::Scope scope() const {
+    constexpr std::string_view kRole = "PRINCIPAL_ROLE:";
+    std::vector<std::string> roles;
+    for (const std::string& word : split(trim(optional("scope")), ' ')) {
+      if (word.starts_with(kRole)) {
+        roles.push_back(word.substr(kRole.size()));
+      } else if (!roles.empty() && roles.back() != "ALL") {
+        roles.back() += ' ' + word;
+      } else if (!word.empty() && word != "catalog") {
+        fail(ErrorKind::forbidden, "Unknown scope '{}'. Ask for PRINCIPAL_ROLE:ALL or PRINCIPAL_ROLE:<name>.",
+             printable(word));
+      }
+    }
+    if (roles.empty() || std::find(roles.begin(), roles.end(), "ALL") != roles.end()) return std::nullopt;
+    return roles;
+  }
+
+  /// Null if the request has no client credentials.
+  service::CallerPtr client(service::Authenticator& authenticator, service::Realm& realm) const {
+    const auto check = [&](const service::Credentials& credentials) {
+      return authenticator.check_secret(realm, credentials, request_.peer);
+    };
+    if (!optional("client_secret").empty()) return check({optional("client_id"), optional("client_secret")});
+    const auto basic = service::parse_basic(request_.header("Authorization").value_or(""));
+    if (!basic) return nullptr;
+    // OAuth has the pair form-encoded, but Iceberg's clients and curl send it as it is.
+    const auto id = service::decode_form_text(basic->client_id);
+    const auto secret = service::decode_form_text(basic->secret);
+    if (!id || !secret || (*id == basic->client_id && *secret == basic->secret)) return check(*basic);
+    try {
+      return check(*basic);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unauthenticated) throw;
+      return check({*id, *secret});
+    }
+  }
+
+ private:
+  const http::Request& request_;
+  Properties form_;
+};
+
+http::Response issued_token_reply(const service::IssuedToken& token) {
+  return uncached_reply({{"access_token", token.text},
+                         {"token_type", "bearer"},
+                         {"issued_token_type", kAccessTokenType},
+                         {"expires_in", token.lifetime_s}},
+                        200);
+}
+
+http::Response answer_token_request(service::Authenticator& authenticator, Call& call) {
+  const TokenRequest request(call.request());
+  service::Realm& realm = call.realm();
+  const std::string grant = request.required("grant_type");
+  if (grant == "client_credentials") {
+    const service::CallerPtr client = request.client(authenticator, realm);
+    if (!client) fail(ErrorKind::unauthenticated, "Send client_id and client_secret, in the form or as HTTP Basic.");
+    return issued_token_reply(authenticator.issue(*client, request.scope()));
+  }
+  if (grant == kTokenExchangeGrant) {
+    const std::string token = request.required("subject_token");
+    const service::CallerPtr client = request.client(authenticator, realm);
+    return issued_token_reply(authenticator.renew(realm, token, request.scope(), client.get()));
+  }
+  if (grant == "authorization_code") {
+    return issued_token_reply(
+        authenticator.redeem(realm, {request.required("issuer"), request.required("code"),
+                                     request.required("code_verifier"), request.required("redirect_uri")}));
+  }
+  return oauth_refusal(400, "unsupported_grant_type",
+                       fmt::format("Grant type '{}' is not supported. Use client_credentials, or {} to renew a token.",
+                                   printable(grant), kTokenExchangeGrant));
+}
+
+}  // namespace
+
+void add_sign_in_routes(Routes& routes, const Context& context) {
+  routes.push_back({.method = http::Method::post,
+                    .pattern = "/api/catalog/v1/oauth/tokens",
+                    .handle = [&authenticator = context.authenticator](
+                                  Call& call) { return answer_token_request(authenticator, call); },
+                    .lane = Lane::sign_in,
+                    .auth = Auth::open,
+                    .error_reply = oauth_error_reply});
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,167 @@
+#include "service/access/authenticator.hpp"
+
+#include <algorithm>
+
+#include <sodium.h>
+
+#include "model/text.hpp"
+#include "runtime/log.hpp"
+#include "service/access/encoding.hpp"
+#include "service/access/issuer.hpp"
+#include "service/access/secret_checker.hpp"
+#include "service/access/token_memory.hpp"
+#include "service/access/tokens.hpp"
+
+namespace earmark::service {
+namespace {
+
+/// An issuer's token is checked again this often, against the keys of that time.
+constexpr std::int64_t kIssuerTokenMemoryMs = 60'000;
+
+std::int64_t realm_time_ms(const Realm& realm) {
+  return realm.options().environment.now_ms();
+}
+
+void require_live_token(const TokenClaims& claims) {
+  if (claims.expires_ms <= realm_time_ms(*claims.caller.realm)) {
+    fail(ErrorKind::unauthenticated, "The token has expired. Get a new one from POST /api/catalog/v1/oauth/tokens.");
+  }
+}
+
+/// The caller, using no more of its roles than both it and `scope` allow.
+Caller narrowed_to_scope(Caller caller, const Scope& scope) {
+  read(caller, [&](View& view) {
+    view.rights();
+    if (!scope) return;
+    const NodePtr principal = view.at(caller.principal);
+    const std::vector<Grant>& held = principal->grants;
+    for (const std::string& name : *scope) {
+      const NodePtr role = view.child(kNoId, Kind::principal_role, name);
+      if (!role || !std::binary_search(held.begin(), held.end(), Grant{role->id(), Privilege::role_usage})) {
+        fail(ErrorKind::forbidden, "Principal {} does not hold the principal role {}. Ask for PRINCIPAL_ROLE:ALL.",
+             caller.name, printable(name));
+      }
+      if (caller.roles && std::find(caller.roles->begin(), caller.roles->end(), name) == caller.roles->end()) {
+        fail(ErrorKind::forbidden, "The principal role {} is beyond this token or secret. Ask for no scope.", name);
+      }
+    }
+  });
+  if (scope) caller.roles = scope;
+  return caller;
+}
+
+}  // namespace
+
+struct Authenticator::State {
+  TokenMemory memory;
+  SecretChecker secrets;
+  std::vector<std::unique_ptr<Issuer>> issuers;
+
+  /// The realm's issuer that the token is meant for, or else one that it names, which will say what is wrong.
+  Issuer& issuer_of(const Realm& realm, const UncheckedToken& token) const {
+    Issuer* named = nullptr;
+    for (const auto& issuer : issuers) {
+      if (&issuer->realm() != &realm || !issuer->is_named_in(token)) continue;
+      if (issuer->is_addressed_by(token)) return *issuer;
+      named = issuer.get();
+    }
+    if (named != nullptr) return *named;
+    fail(ErrorKind::unauthenticated,
+         "The token's issuer is not trusted in realm {}. Get a token from POST /api/catalog/v1/oauth/tokens.",
+         realm.name());
+  }
+
+  CallerPtr remember(std::string_view token, const Caller& caller, std::int64_t until_ms) {
+    auto shared = std::make_shared<const Caller>(caller);
+    memory.keep(token, shared, until_ms);
+    return shared;
+  }
+};
+
+Authenticator::Authenticator(Realms& realms, std::vector<IssuerSettings> issuers) {
+  if (sodium_init() < 0) fail(ErrorKind::internal, "libsodium could not start.");
+  state_ = std::make_unique<State>();
+  for (IssuerSettings& settings : issuers) {
+    Realm* realm = realms.find(settings.realm);
+    if (realm == nullptr) {
+      fail(ErrorKind::invalid, "Issuer {} is for realm {}, which does not exist. Name it in {} to create it.",
+           settings.url, printable(settings.realm), "EARMARK_BOOTSTRAP_CREDENTIALS");
+    }
+    state_->issuers.push_back(std::make_unique<Issuer>(*realm, std::move(settings)));
+  }
+}
+
+Authenticator::~Authenticator() = default;
+
+CallerPtr Authenticator::check_token_now(Realm& realm, std::string_view token) {
+  if (CallerPtr known = state_->memory.find(realm, token, realm_time_ms(realm))) return known;
+  if (!is_own_token(token)) {
+    // What no issuer could accept is refused here, and never takes a thread.
+    state_->issuer_of(realm, read_unchecked_token(token));
+    return nullptr;
+  }
+  const TokenClaims claims = open_token(realm, token);
+  require_live_token(claims);
+  return state_->remember(token, claims.caller, claims.expires_ms);
+}
+
+CallerPtr Authenticator::check_token(Realm& realm, std::string_view token) {
+  if (CallerPtr known = check_token_now(realm, token)) return known;
+  const UncheckedToken unchecked = read_unchecked_token(token);
+  const TokenClaims claims = state_->issuer_of(realm, unchecked).check(unchecked);
+  return state_->remember(token, claims.caller,
+                          std::min(claims.expires_ms, realm_time_ms(realm) + kIssuerTokenMemoryMs));
+}
+
+CallerPtr Authenticator::check_secret(Realm& realm, const Credentials& credentials, std::string_view peer) {
+  return std::make_shared<const Caller>(state_->secrets.check(realm, credentials, peer));
+}
+
+IssuedToken Authenticator::issue(const Caller& client, const Scope& scope) {
+  return {sign_token({narrowed_to_scope(client, scope), realm_time_ms(*client.realm) + kTokenLifetimeMs}),
+          kTokenLifetimeMs / 1000};
+}
+
+IssuedToken Authenticator::renew(Realm& realm, std::string_view token, const Scope& scope, const Caller* client) {
+  const TokenClaims claims = open_token(realm, token);
+  if (claims.caller.credential == kNoId) {
+    fail(ErrorKind::unauthenticated, "A token got through an issuer cannot be renewed here. Sign in again.");
+  }
+  if (client == nullptr || client->credential != claims.caller.credential) require_live_token(claims);
+  return issue(claims.caller, scope);
+}
+
+IssuedToken Authenticator::redeem(Realm& realm, const AuthorizationCode& code) {
+  for (const auto& issuer : state_->issuers) {
+    const IssuerSettings& settings = issuer->settings();
+    if (&issuer->realm() != &realm || settings.url != code.issuer || settings.client_id.empty()) continue;
+    const Caller caller = issuer->redeem(code).caller;
+    return {sign_token({caller, realm_time_ms(realm) + kTokenLifetimeMs}), kTokenLifetimeMs / 1000};
+  }
+  fail(ErrorKind::invalid, "Realm {} has no issuer '{}' with a client-id in the server's settings.", realm.name(),
+       printable(code.issuer));
+}
+
+std::vector<SignInChoice> Authenticator::sign_in_choices(const Realm& realm) {
+  std::vector<SignInChoice> choices;
+  for (const auto& issuer : state_->issuers) {
+    if (&issuer->realm() != &realm || issuer->settings().client_id.empty()) continue;
+    try {
+      choices.push_back(issuer->sign_in_choice());
+    } catch (const Error& error) {
+      log::debug("an issuer is not offered", {{"cause", error.what()}});
+    }
+  }
+  return choices;
+}
+
+std::optional<Credentials> parse_basic(std::string_view authorization) {
+  constexpr std::string_view kScheme = "Basic ";
+  if (!equal_ignoring_case(authorization.substr(0, kScheme.size()), kScheme)) return std::nullopt;
+  const std::string pair = from_base64(trim(authorization.substr(kScheme.size()))).value_or("");
+  const std::size_t colon = pair.find(':');
+  if (colon == std::string::npos) return std::nullopt;
+  return Credentials{pair.substr(0, colon), pair.substr(colon + 1)};
+}
+
+}  // namespace earmark::service

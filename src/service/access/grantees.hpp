@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "service/access/roles.hpp"
+
+/// What principals, principal roles and catalog roles have in common. Nothing here checks privileges.
+namespace earmark::service {
+
+/// Polaris keeps names that start with `system$` for itself, and its clients refuse them.
+void check_not_reserved(Kind kind, std::string_view name);
+
+NodePtr create_grantee(Txn& txn, Id parent, Kind kind, const std::string& name, const Properties& properties,
+                       JsonObject extra = {});
+/// Throws `conflict` if it is at another version.
+NodePtr update_grantee(Txn& txn, const Node& grantee, const PropertiesUpdate& update);
+/// Revokes what it holds and takes it from its holders first, so that history shows the access that was lost.
+void drop_grantee(Txn& txn, const Node& grantee);
+
+}  // namespace earmark::service

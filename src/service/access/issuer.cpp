@@ -1,0 +1,195 @@
+#include "service/access/issuer.hpp"
+
+#include <algorithm>
+
+#include <boost/url/parse.hpp>
+
+#include "model/text.hpp"
+#include "net/fetch.hpp"
+#include "runtime/log.hpp"
+#include "service/access/issuer_claims.hpp"
+
+namespace earmark::service {
+namespace {
+
+/// However many tokens name an unknown key, the issuer is asked no more often than this.
+constexpr std::int64_t kIssuerFetchGapMs = 2000;
+/// After a failure, which may have held a thread for the whole time-out.
+constexpr std::int64_t kIssuerRetryGapMs = 10'000;
+/// How long the last keys serve while the issuer is down.
+constexpr std::int64_t kIssuerKeysUsableMs = kDayMs;
+
+/// Whoever could change keys on their way here could sign in as anyone.
+void check_issuer_url(std::string_view what, const std::string& text) {
+  const auto url = boost::urls::parse_uri(text);
+  if (url && url->has_authority()) {
+    const bool loopback = url->encoded_host() == "localhost" || url->encoded_host() == "[::1]" ||
+                          (url->host_type() == boost::urls::host_type::ipv4 && url->host_ipv4_address().is_loopback());
+    if (url->scheme() == "https" || (url->scheme() == "http" && loopback)) return;
+  }
+  fail(ErrorKind::invalid, "An issuer's {} must be an https:// URL, or http:// on loopback, not '{}'.", what,
+       printable(text));
+}
+
+net::Request issuer_request(const IssuerSettings& settings, const std::string& url) {
+  return {.url = url,
+          .headers = {{"Accept", "application/json"}},
+          .timeout_ms = 5000,
+          .max_reply_bytes = kMiB,
+          .ca_file = settings.ca_file};
+}
+
+Json fetch_issuer_json(const IssuerSettings& settings, const std::string& url) {
+  const net::Reply reply = net::fetch(issuer_request(settings, url));
+  if (reply.status != 200) fail(ErrorKind::unavailable, "{} answered {}.", url, reply.status);
+  return parse_json(reply.body);
+}
+
+bool lists_algorithm(std::span<const std::string> algorithms, const std::string& algorithm) {
+  return std::find(algorithms.begin(), algorithms.end(), algorithm) != algorithms.end();
+}
+
+}  // namespace
+
+Issuer::Issuer(Realm& realm, IssuerSettings settings) : realm_(realm), settings_(std::move(settings)) {
+  check_issuer_url("url", settings_.url);
+  if (!settings_.jwks_uri.empty()) check_issuer_url("jwks-uri", settings_.jwks_uri);
+  if (settings_.audience.empty()) {
+    fail(ErrorKind::invalid, "Issuer {} needs an audience, or its tokens for other services would work here.",
+         settings_.url);
+  }
+  for (const std::string& algorithm : settings_.algorithms) {
+    if (!lists_algorithm(issuer_algorithms(), algorithm)) {
+      fail(ErrorKind::invalid, "Issuer {} has the algorithm '{}', which is not supported (supported: {}).",
+           settings_.url, printable(algorithm), join(issuer_algorithms(), ", "));
+    }
+  }
+}
+
+bool Issuer::is_named_in(const UncheckedToken& token) const {
+  const Json* issuer = token.claims.if_contains("iss");
+  return issuer != nullptr && issuer->is_string() && std::string_view(issuer->get_string()) == settings_.url;
+}
+
+bool Issuer::is_addressed_by(const UncheckedToken& token) const {
+  return is_named_in(token) && claims_audience(token.claims, settings_.audience);
+}
+
+TokenClaims Issuer::check(const UncheckedToken& token) {
+  return check_for(token, settings_.audience);
+}
+
+TokenClaims Issuer::check_for(const UncheckedToken& token, const std::string& audience) {
+  if (!is_named_in(token)) fail(ErrorKind::unauthenticated, "The token is not from {}.", settings_.url);
+  if (!claims_audience(token.claims, audience)) {
+    fail(ErrorKind::unauthenticated, "The token is for another audience. Ask the issuer for one for {}.", audience);
+  }
+  if (!lists_algorithm(settings_.algorithms.empty() ? issuer_algorithms() : settings_.algorithms, token.algorithm)) {
+    fail(ErrorKind::unauthenticated, "The token's algorithm '{}' is not accepted.", printable(token.algorithm, 20));
+  }
+  const PublishedPtr known = published();
+  if (!known->keys.signed_it(token)) {
+    const PublishedPtr latest = published(known);
+    if (latest == known || !latest->keys.signed_it(token)) {
+      fail(ErrorKind::unauthenticated, "The token's signature is not from a key that its issuer publishes.");
+    }
+  }
+  return map_claims(realm_, settings_, token.claims);
+}
+
+Issuer::PublishedPtr Issuer::published(const PublishedPtr& stale) {
+  const auto held = [&](std::int64_t max_age_ms) {
+    const std::lock_guard lock(mutex_);
+    return published_ && now_ms() - published_->fetched_ms < max_age_ms ? published_ : nullptr;
+  };
+  const auto is_current = [&] {
+    const PublishedPtr fresh = held(kKeysFreshMs);
+    return fresh && fresh != stale;
+  };
+  if (!is_current()) {
+    // Keys that are merely old serve while another thread fetches; anything else is worth waiting for.
+    std::unique_lock turn(fetching_, std::try_to_lock);
+    if (!turn && (stale || !held(kIssuerKeysUsableMs))) turn.lock();
+    if (turn && !is_current() && now_ms() >= next_fetch_ms_) {
+      try {
+        auto fetched = std::make_shared<const Published>(fetch_published());
+        const std::lock_guard lock(mutex_);
+        published_ = std::move(fetched);
+        next_fetch_ms_ = stale ? now_ms() + kIssuerFetchGapMs : 0;
+      } catch (const Error& error) {
+        log::warn("cannot fetch an issuer's keys", {{"issuer", settings_.url}, {"cause", error.what()}});
+        next_fetch_ms_ = now_ms() + kIssuerRetryGapMs;
+      }
+    }
+  }
+  if (PublishedPtr usable = held(kIssuerKeysUsableMs)) return usable;
+  fail(ErrorKind::unavailable, "The keys of issuer {} cannot be fetched; the server's log says why. Try again later.",
+       settings_.url);
+}
+
+Issuer::Published Issuer::fetch_published() const {
+  std::string jwks_uri = settings_.jwks_uri;
+  std::string authorization_endpoint;
+  std::string token_endpoint;
+  if (jwks_uri.empty() || !settings_.client_id.empty()) {
+    const std::string separator = settings_.url.ends_with('/') ? "" : "/";
+    const Json json = fetch_issuer_json(settings_, settings_.url + separator + ".well-known/openid-configuration");
+    const Fields document(json, "the discovery document");
+    if (document.string("issuer") != settings_.url) {
+      fail(ErrorKind::invalid, "It calls itself '{}'. Set its url to exactly that.",
+           printable(document.string("issuer")));
+    }
+    const auto endpoint = [&](std::string_view key) {
+      std::string url = document.string(key);
+      check_issuer_url(key, url);
+      return url;
+    };
+    if (jwks_uri.empty()) jwks_uri = endpoint("jwks_uri");
+    if (!settings_.client_id.empty()) {
+      authorization_endpoint = endpoint("authorization_endpoint");
+      token_endpoint = endpoint("token_endpoint");
+    }
+  }
+  return {authorization_endpoint, token_endpoint, IssuerKeys(fetch_issuer_json(settings_, jwks_uri)), now_ms()};
+}
+
+SignInChoice Issuer::sign_in_choice() {
+  return {settings_.label.empty() ? settings_.url : settings_.label, settings_.url, published()->authorization_endpoint,
+          settings_.client_id, settings_.scope};
+}
+
+TokenClaims Issuer::redeem(const AuthorizationCode& code) {
+  net::Request request = issuer_request(settings_, published()->token_endpoint);
+  std::string form =
+      fmt::format("grant_type=authorization_code&code={}&code_verifier={}&redirect_uri={}", percent_encode(code.code),
+                  percent_encode(code.verifier), percent_encode(code.redirect_uri));
+  if (settings_.client_secret.empty()) {
+    form += "&client_id=" + percent_encode(settings_.client_id);
+  } else {
+    request.credentials = percent_encode(settings_.client_id) + ':' + percent_encode(settings_.client_secret);
+  }
+  request.method = "POST";
+  request.body = form;
+  request.headers.emplace_back("Content-Type", "application/x-www-form-urlencoded");
+  const net::Reply reply = net::fetch(request);
+  if (reply.status != 200) {
+    fail(reply.status >= 500 ? ErrorKind::unavailable : ErrorKind::unauthenticated,
+         "Issuer {} answered {} to the authorization code. Sign in again.", settings_.url, reply.status);
+  }
+  const Json json = parse_json(reply.body);
+  const Fields tokens(json, "the issuer's reply");
+
+  // Some issuers put roles only in the access token; others make that opaque, or for another audience.
+  const std::string access_token = tokens.optional_string("access_token").value_or("");
+  std::optional<UncheckedToken> access;
+  try {
+    access = read_unchecked_token(access_token);
+  } catch (const Error&) {
+    access.reset();
+  }
+  if (access && is_addressed_by(*access)) return check(*access);
+  const std::string id_token = tokens.string("id_token");
+  return check_for(read_unchecked_token(id_token), settings_.client_id);
+}
+
+}  // namespace earmark::service

@@ -1,0 +1,99 @@
+#include "service/access/principals.hpp"
+
+#include "service/access/grantees.hpp"
+
+namespace earmark::service {
+namespace {
+
+constexpr std::string_view kClientIdKey = "client-id";
+
+void create_credential(Txn& txn, Id principal, const std::string& client_id, const std::string& hash,
+                       bool must_rotate) {
+  txn.create({.kind = Kind::credential,
+              .name = client_id,
+              .extra = {{"principal", principal}, {"hash", hash}, {"must-rotate", must_rotate}}});
+}
+
+void drop_credential_of(Txn& txn, const Object& principal) {
+  txn.drop(require_child(txn, kNoId, Kind::credential, client_id_of(principal))->id());
+}
+
+NodePtr require_managed_principal(View& view, std::string_view name) {
+  view.rights().require_service_admin();
+  return require_child(view, kNoId, Kind::principal, name);
+}
+
+bool caller_is_principal(View& view, std::string_view name) {
+  view.rights();
+  return view.caller().principal != kNoId && view.caller().name == name;
+}
+
+/// A secret gives every role of its principal, so only someone who signed in with all that it gives may have the next.
+bool may_rotate_own_secret(View& view) {
+  const Caller& caller = view.caller();
+  if (caller.credential == kNoId) return false;
+  return !caller.roles || stored_credential(*view.at(caller.credential)->object).must_rotate;
+}
+
+}  // namespace
+
+NodePtr create_principal(Txn& txn, const std::string& name, const Properties& properties,
+                         const NewCredentials& credentials, bool must_rotate) {
+  txn.rights().require_service_admin();
+  const std::string& client_id = credentials.plain.client_id;
+  NodePtr principal = create_grantee(txn, kNoId, Kind::principal, name, properties, {{kClientIdKey, client_id}});
+  create_credential(txn, principal->id(), client_id, credentials.hash, must_rotate);
+  return principal;
+}
+
+NodePtr load_principal(View& view, std::string_view name) {
+  return caller_is_principal(view, name) ? view.at(view.caller().principal) : require_managed_principal(view, name);
+}
+
+std::vector<NodePtr> list_principals(View& view) {
+  view.rights().require_service_admin();
+  return view.child_nodes(kNoId, Kind::principal);
+}
+
+NodePtr update_principal(Txn& txn, std::string_view name, const PropertiesUpdate& update) {
+  return update_grantee(txn, *require_managed_principal(txn, name), update);
+}
+
+void drop_principal(Txn& txn, std::string_view name) {
+  const NodePtr principal = require_managed_principal(txn, name);
+  if (name == kRootName) fail(ErrorKind::invalid, "Principal root cannot be dropped. Rotate its secret instead.");
+  drop_credential_of(txn, *principal->object);
+  drop_grantee(txn, *principal);
+}
+
+NodePtr require_renewable(View& view, std::string_view name, Renewal renewal) {
+  if (renewal == Renewal::rotate && caller_is_principal(view, name) && may_rotate_own_secret(view)) {
+    return view.at(view.caller().principal);
+  }
+  NodePtr principal = require_managed_principal(view, name);
+  if (name == kRootName && !view.rights().is_root()) {
+    fail(ErrorKind::forbidden,
+         "Only root may change root's secret. If it is lost, run `earmark principal reset-root` on the store.");
+  }
+  return principal;
+}
+
+NodePtr renew_credentials(Txn& txn, std::string_view name, Renewal renewal, const std::string& client_id,
+                          const std::string& hash) {
+  Object principal = *require_renewable(txn, name, renewal)->object;
+  drop_credential_of(txn, principal);
+  if (!client_id.empty()) principal.extra[kClientIdKey] = client_id;
+  create_credential(txn, principal.id, client_id_of(principal), hash, false);
+  return txn.update(std::move(principal));
+}
+
+std::string client_id_of(const Object& principal) {
+  return Fields(principal.extra, "a stored principal").string(kClientIdKey);
+}
+
+StoredCredential stored_credential(const Object& credential) {
+  const Fields fields(credential.extra, "a stored credential");
+  return {fields.integer("principal"), fields.string("hash"), fields.boolean("must-rotate")};
+}
+
+}  // namespace earmark::service

@@ -1,0 +1,147 @@
+#include "service/access/roles.hpp"
+
+#include <algorithm>
+
+#include "service/access/grantees.hpp"
+#include "service/access/principals.hpp"
+
+namespace earmark::service {
+namespace {
+
+Grant usage_of(const NodePtr& role) {
+  return {role->id(), Privilege::role_usage};
+}
+
+std::vector<NodePtr> grantees_by_name(View& view, const std::vector<Id>& ids) {
+  std::vector<NodePtr> nodes = view.get_all(ids);
+  std::sort(nodes.begin(), nodes.end(), [](const NodePtr& a, const NodePtr& b) { return a->name() < b->name(); });
+  return nodes;
+}
+
+std::vector<NodePtr> roles_held_by(View& view, const Node& holder) {
+  std::vector<Id> ids;
+  ids.reserve(holder.grants.size());
+  for (const Grant& grant : holder.grants) ids.push_back(grant.securable);
+  return grantees_by_name(view, ids);
+}
+
+void require_manage_access(View& view, const NodePtr& catalog) {
+  view.rights().require(Privilege::catalog_manage_access, *catalog->object);
+}
+
+}  // namespace
+
+NodePtr create_principal_role(Txn& txn, const std::string& name, const Properties& properties, bool federated) {
+  txn.rights().require_service_admin();
+  if (name == "ALL")
+    fail(ErrorKind::invalid, "A principal role cannot be named ALL, which in a scope means every role.");
+  return create_grantee(txn, kNoId, Kind::principal_role, name, properties, {{"federated", federated}});
+}
+
+NodePtr load_principal_role(View& view, std::string_view name) {
+  view.rights().require_service_admin();
+  return require_child(view, kNoId, Kind::principal_role, name);
+}
+
+std::vector<NodePtr> list_principal_roles(View& view) {
+  view.rights().require_service_admin();
+  return view.child_nodes(kNoId, Kind::principal_role);
+}
+
+NodePtr update_principal_role(Txn& txn, std::string_view name, const PropertiesUpdate& update) {
+  return update_grantee(txn, *load_principal_role(txn, name), update);
+}
+
+void drop_principal_role(Txn& txn, std::string_view name) {
+  const NodePtr role = load_principal_role(txn, name);
+  if (name == kServiceAdminName) {
+    fail(ErrorKind::invalid, "Principal role {} cannot be dropped. Revoke it from its holders instead.", name);
+  }
+  drop_grantee(txn, *role);
+}
+
+bool is_federated(const Object& role) {
+  return Fields(role.extra, "a stored role").optional_boolean("federated").value_or(false);
+}
+
+void assign_principal_role(Txn& txn, std::string_view principal, std::string_view role) {
+  const NodePtr held = load_principal_role(txn, role);
+  if (is_federated(*held->object)) {
+    fail(ErrorKind::invalid, "Principal role {} is federated: assign it at the OpenID Connect issuer.", role);
+  }
+  txn.grant(load_principal(txn, principal)->id(), usage_of(held));
+}
+
+void revoke_principal_role(Txn& txn, std::string_view principal, std::string_view role) {
+  const NodePtr held = load_principal_role(txn, role);
+  txn.revoke(load_principal(txn, principal)->id(), usage_of(held));
+}
+
+std::vector<NodePtr> roles_of_principal(View& view, std::string_view principal) {
+  return roles_held_by(view, *load_principal(view, principal));
+}
+
+std::vector<NodePtr> holders_of_principal_role(View& view, std::string_view role) {
+  const Id id = load_principal_role(view, role)->id();
+  return grantees_by_name(view, view.store().grantees(id));
+}
+
+void add_catalog_admin(Txn& txn, const NodePtr& catalog) {
+  const NodePtr role = create_grantee(txn, catalog->id(), Kind::catalog_role, std::string(kCatalogAdminName), {});
+  txn.grant(role->id(), {catalog->id(), Privilege::catalog_manage_access});
+  txn.grant(role->id(), {catalog->id(), Privilege::catalog_manage_metadata});
+  if (const NodePtr admins = txn.child(kNoId, Kind::principal_role, kServiceAdminName)) {
+    txn.grant(admins->id(), usage_of(role));
+  }
+}
+
+NodePtr create_catalog_role(Txn& txn, const NodePtr& catalog, const std::string& name, const Properties& properties) {
+  require_manage_access(txn, catalog);
+  return create_grantee(txn, catalog->id(), Kind::catalog_role, name, properties);
+}
+
+NodePtr load_catalog_role(View& view, const NodePtr& catalog, std::string_view name) {
+  require_manage_access(view, catalog);
+  return require_child(view, catalog->id(), Kind::catalog_role, name);
+}
+
+std::vector<NodePtr> list_catalog_roles(View& view, const NodePtr& catalog) {
+  require_manage_access(view, catalog);
+  return view.child_nodes(catalog->id(), Kind::catalog_role);
+}
+
+NodePtr update_catalog_role(Txn& txn, const NodePtr& catalog, std::string_view name, const PropertiesUpdate& update) {
+  return update_grantee(txn, *load_catalog_role(txn, catalog, name), update);
+}
+
+void drop_catalog_role(Txn& txn, const NodePtr& catalog, std::string_view name) {
+  const NodePtr role = load_catalog_role(txn, catalog, name);
+  if (name == kCatalogAdminName) {
+    fail(ErrorKind::invalid, "Catalog role {} goes only with its catalog. Revoke it from its holders instead.", name);
+  }
+  drop_grantee(txn, *role);
+}
+
+void assign_catalog_role(Txn& txn, std::string_view principal_role, const NodePtr& catalog, std::string_view role) {
+  const NodePtr held = load_catalog_role(txn, catalog, role);
+  txn.grant(require_child(txn, kNoId, Kind::principal_role, principal_role)->id(), usage_of(held));
+}
+
+void revoke_catalog_role(Txn& txn, std::string_view principal_role, const NodePtr& catalog, std::string_view role) {
+  const NodePtr held = load_catalog_role(txn, catalog, role);
+  txn.revoke(require_child(txn, kNoId, Kind::principal_role, principal_role)->id(), usage_of(held));
+}
+
+std::vector<NodePtr> catalog_roles_of(View& view, std::string_view principal_role, const NodePtr& catalog) {
+  if (!view.rights().is_service_admin()) require_manage_access(view, catalog);
+  std::vector<NodePtr> roles = roles_held_by(view, *require_child(view, kNoId, Kind::principal_role, principal_role));
+  std::erase_if(roles, [&](const NodePtr& role) { return role->parent() != catalog->id(); });
+  return roles;
+}
+
+std::vector<NodePtr> holders_of_catalog_role(View& view, const NodePtr& catalog, std::string_view role) {
+  const Id id = load_catalog_role(view, catalog, role)->id();
+  return grantees_by_name(view, view.store().grantees(id));
+}
+
+}  // namespace earmark::service
