@@ -22,6 +22,7 @@ using peg::star;
 class Input : public TokenInput {
  public:
   struct Mark : Marker {
+    using Marker::Marker;
     static constexpr peg::rewind_mode next_rewind_mode = peg::rewind_mode::required;
   };
 
@@ -29,7 +30,7 @@ class Input : public TokenInput {
 
   template <peg::rewind_mode>
   Mark mark() {
-    return {Marker(*this)};
+    return Mark(*this);
   }
 };
 
