@@ -1,1 +1,2 @@
-earmark_room(files USES earmark_runtime HIDES earmark_net OpenSSL::Crypto)
+find_package(ZLIB REQUIRED)
+earmark_room(files USES earmark_runtime HIDES earmark_net OpenSSL::Crypto ZLIB::ZLIB)

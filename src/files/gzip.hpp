@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace earmark::files {
+
+bool is_gzip(std::string_view bytes);
+std::string gzip(std::string_view bytes);
+/// Throws `invalid` for damaged data, and as soon as the result would pass `max_bytes`.
+std::string gunzip(std::string_view bytes, std::size_t max_bytes);
+
+}  // namespace earmark::files

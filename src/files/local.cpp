@@ -1,0 +1,218 @@
+#include "files/local.hpp"
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "files/location.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace earmark::files {
+namespace {
+
+constexpr std::size_t kMaxPurgeDepth = 200;
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+/// One operation on one location. It walks down from the root by descriptors, so that swapping a folder for a link
+/// in the middle of it leads nowhere.
+class DiskVisit {
+ public:
+  DiskVisit(std::string_view verb, const std::string& location) : verb_(verb), location_(location) {
+    for (std::string& segment : split(std::string_view(location).substr(kFileScheme.size()), '/')) {
+      if (!segment.empty()) folders_.push_back(std::move(segment));
+    }
+    if (folders_.empty()) fail(ErrorKind::invalid, "The root folder cannot be used as a location.");
+    name_ = std::move(folders_.back());
+    folders_.pop_back();
+  }
+
+  const char* name() const { return name_.c_str(); }
+
+  [[noreturn]] void fail_with(int error) const {
+    // These are faults of the location, which no retry mends.
+    const bool misplaced = error == ENOTDIR || error == ELOOP || error == ENAMETOOLONG || error == EEXIST;
+    fail(misplaced ? ErrorKind::invalid : ErrorKind::unavailable, "This server cannot {} {}: {}.", verb_,
+         printable(location_), std::generic_category().message(error));
+  }
+
+  void check(bool succeeded) const {
+    if (!succeeded) fail_with(errno);
+  }
+
+  /// Empty if there is no such folder.
+  Descriptor enter(const Descriptor& parent, const char* name) const {
+    Descriptor folder(::openat(parent.get(), name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    check(folder || errno == ENOENT);
+    return folder;
+  }
+
+  /// The folder that holds the location; empty if it is missing, unless it is to be made.
+  Descriptor open_parent(bool make) const {
+    Descriptor folder = open_root();
+    for (const std::string& name : folders_) {
+      Descriptor next = enter(folder, name.c_str());
+      if (!next && !make) return next;
+      if (!next) {
+        check(::mkdirat(folder.get(), name.c_str(), 0777) == 0 || errno == EEXIST);
+        sync(folder);
+        next = enter(folder, name.c_str());
+        check(static_cast<bool>(next));
+      }
+      folder = std::move(next);
+    }
+    return folder;
+  }
+
+  /// The location itself if it exists, or else the nearest folder above it that does.
+  Descriptor open_nearest() const {
+    Descriptor folder = open_root();
+    for (std::size_t at = 0; at <= folders_.size(); ++at) {
+      Descriptor next = enter(folder, at < folders_.size() ? folders_[at].c_str() : name());
+      if (!next) break;
+      folder = std::move(next);
+    }
+    return folder;
+  }
+
+  void sync(const Descriptor& folder) const {
+    const Descriptor readable(::openat(folder.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    check(readable && ::fsync(readable.get()) == 0);
+  }
+
+  /// Deletes an entry and all under it. A link is deleted, not followed.
+  void remove_tree(const Descriptor& parent, const char* name, std::size_t depth) const {
+    if (::unlinkat(parent.get(), name, 0) == 0 || errno == ENOENT) return;
+    check(errno == EISDIR);
+    if (depth > kMaxPurgeDepth) fail_with(ELOOP);
+    const Descriptor folder = enter(parent, name);
+    if (!folder) return;
+    for (const std::string& entry : entries_of(folder)) remove_tree(folder, entry.c_str(), depth + 1);
+    check(::unlinkat(parent.get(), name, AT_REMOVEDIR) == 0 || errno == ENOENT);
+  }
+
+ private:
+  Descriptor open_root() const {
+    Descriptor root(::open("/", O_PATH | O_DIRECTORY | O_CLOEXEC));
+    check(static_cast<bool>(root));
+    return root;
+  }
+
+  std::vector<std::string> entries_of(const Descriptor& folder) const {
+    const int readable = ::openat(folder.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    check(readable >= 0);
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(::fdopendir(readable), [](DIR* dir) { return ::closedir(dir); });
+    if (!listing) {
+      const Descriptor unused(readable);
+      fail_with(errno);
+    }
+    std::vector<std::string> names;
+    while (const dirent* entry = ::readdir(listing.get())) {
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    return names;
+  }
+
+  std::string_view verb_;
+  const std::string& location_;
+  std::vector<std::string> folders_;
+  std::string name_;
+};
+
+bool write_whole(const Descriptor& file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return ::fsync(file.get()) == 0;
+}
+
+class LocalBackend final : public Backend {
+ public:
+  std::optional<std::string> read(const std::string& location, std::size_t max_bytes) override {
+    const DiskVisit visit("read", location);
+    const Descriptor folder = visit.open_parent(false);
+    if (!folder) return std::nullopt;
+    // Opening a pipe would otherwise wait for its writer.
+    const Descriptor file(::openat(folder.get(), visit.name(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (!file && errno == ENOENT) return std::nullopt;
+    struct stat status {};
+    visit.check(file && ::fstat(file.get(), &status) == 0);
+    if (!S_ISREG(status.st_mode)) fail(ErrorKind::invalid, "{} is not a file.", printable(location));
+    if (static_cast<std::size_t>(status.st_size) > max_bytes) {
+      fail(ErrorKind::invalid, "{} is larger than the limit of {} bytes.", printable(location), max_bytes);
+    }
+    std::string bytes(static_cast<std::size_t>(status.st_size), '\0');
+    for (std::size_t filled = 0; filled < bytes.size();) {
+      const ssize_t count = ::read(file.get(), bytes.data() + filled, bytes.size() - filled);
+      visit.check(count >= 0 || errno == EINTR);
+      if (count == 0) bytes.resize(filled);
+      if (count > 0) filled += static_cast<std::size_t>(count);
+    }
+    return bytes;
+  }
+
+  void write(const std::string& location, std::string_view bytes) override {
+    const DiskVisit visit("write", location);
+    const Descriptor folder = visit.open_parent(true);
+    const Descriptor file(::openat(folder.get(), visit.name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    visit.check(static_cast<bool>(file));
+    if (!write_whole(file, bytes)) {
+      const int error = errno;
+      ::unlinkat(folder.get(), visit.name(), 0);
+      visit.fail_with(error);
+    }
+    visit.sync(folder);
+  }
+
+  void remove(const std::string& location) override {
+    const DiskVisit visit("delete", location);
+    const Descriptor folder = visit.open_parent(false);
+    visit.check(!folder || ::unlinkat(folder.get(), visit.name(), 0) == 0 || errno == ENOENT);
+  }
+
+  void remove_under(const std::string& folder) override {
+    const DiskVisit visit("delete", folder);
+    const Descriptor parent = visit.open_parent(false);
+    if (parent && visit.enter(parent, visit.name())) visit.remove_tree(parent, visit.name(), 0);
+  }
+
+  void check_reachable(const std::string& folder) override {
+    const DiskVisit visit("write to", folder);
+    visit.check(::faccessat(visit.open_nearest().get(), ".", W_OK | X_OK, AT_EACCESS) == 0);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_local_backend() {
+  return std::make_unique<LocalBackend>();
+}
+
+}  // namespace earmark::files

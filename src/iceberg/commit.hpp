@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/json.hpp"
+
+namespace earmark::iceberg {
+
+/// What a client asks of one table or view, as the REST protocol spells it.
+struct Commit {
+  JsonArray requirements;
+  JsonArray updates;
+};
+
+/// What new metadata takes from outside.
+struct Circumstances {
+  std::int64_t now_ms = 0;
+  std::size_t max_nesting = Limits{}.nesting;
+  /// The file that holds the metadata being changed.
+  std::string previous_file;
+  /// For something new, unless the request gives its own.
+  std::string uuid;
+  std::string location;
+};
+
+}  // namespace earmark::iceberg

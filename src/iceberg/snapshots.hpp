@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "model/json.hpp"
+
+namespace earmark::iceberg {
+
+inline constexpr std::string_view kMainBranch = "main";
+
+/// Checks a table's snapshots, references and statistics, and fills in `main` for metadata that predates references.
+void complete_snapshots(JsonObject& metadata);
+
+/// Leaves out the snapshots that no branch or tag points to.
+void keep_referenced_snapshots(JsonObject& metadata);
+
+/// Applies one commit's updates of snapshots, references and statistics.
+class SnapshotEditor {
+ public:
+  SnapshotEditor(JsonObject& metadata, std::int64_t now_ms) : metadata_(metadata), now_ms_(now_ms) {}
+
+  /// False for an action of another sort.
+  bool apply(std::string_view action, const Fields& update);
+  /// Brings the current snapshot and the snapshot log in line with `main`.
+  void finish();
+
+ private:
+  void add_snapshot(const JsonObject& snapshot);
+  void set_ref(const Fields& update);
+  void remove_snapshots(const std::set<std::int64_t>& ids);
+  void set_statistics(std::string_view list, const JsonObject& file);
+  void remove_statistics(std::string_view list, const std::set<std::int64_t>& ids);
+
+  JsonObject& metadata_;
+  std::int64_t now_ms_;
+  std::set<std::int64_t> added_;
+};
+
+}  // namespace earmark::iceberg

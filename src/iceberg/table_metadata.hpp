@@ -1,0 +1,19 @@
+#pragma once
+
+#include "iceberg/commit.hpp"
+
+/// Table metadata of format versions 1 to 3. Whatever these return is complete: it has every list and counter of its
+/// version, and all the fields that came with it, known or not. They throw `invalid`, naming the fault.
+namespace earmark::iceberg {
+
+/// Checks the contents of a metadata file, and fills in what version 1 may leave out.
+JsonObject read_table_metadata(Json json, std::size_t max_nesting = SIZE_MAX);
+
+/// The metadata for a CreateTableRequest, with fresh field ids.
+JsonObject new_table_metadata(const Fields& request, const Circumstances& circumstances);
+
+/// The metadata after a commit: equal to `base` if nothing changed. `base` is null for a commit that creates the
+/// table. Throws `conflict` if the commit was made against an older state.
+JsonObject commit_to_table(const JsonObject* base, const Commit& commit, const Circumstances& circumstances);
+
+}  // namespace earmark::iceberg
