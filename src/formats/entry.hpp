@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/target.hpp"
+
+/// What spreadsheets and tag files share.
+namespace earmark::formats {
+
+/// What a file says of one tag on one target.
+struct Entry {
+  Target target;
+  std::string tag;
+  /// Absent to unset the tag.
+  std::optional<std::string> value;
+  /// Where the file says it; 0 for an entry that comes from no file.
+  std::size_t line = 0;
+};
+
+/// A header, key or keyword without its case, spaces and punctuation: "Table Name" is "tablename".
+std::string folded(std::string_view word);
+
+/// As parse_target_type(), in any case, and also taking "table", "database" and "schema".
+TargetType parse_type_word(std::string_view word);
+/// "table" for a table, and otherwise the type's name.
+std::string_view type_word(TargetType type);
+
+/// True for a namespace too.
+bool lives_in_namespace(TargetType type);
+
+/// A target as files give it. `name` is that of a table, view, stage or connection.
+struct TargetParts {
+  Path levels;
+  std::string name;
+  std::string column;
+};
+
+/// Without a type, the target is the innermost of the namespace, table and column that are given.
+/// Throws `invalid` if the parts are too few or too many for it.
+Target make_target(std::optional<TargetType> type, TargetParts parts);
+TargetParts parts_of(const Target& target);
+
+/// True for the namespace itself and all that is in it; for everything if `levels` is empty.
+bool lies_under(const Target& target, const Path& levels);
+
+/// The order of files and plans: an object, then its columns, then what is inside it.
+bool in_file_order(const Entry& left, const Entry& right);
+
+/// The fault of an entry that contradicts an earlier one.
+std::string disagreement(const Entry& entry, std::size_t earlier_line, std::optional<std::string_view> earlier_value);
+
+}  // namespace earmark::formats

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/error.hpp"
+#include "model/limits.hpp"
+
+/// In an error about a file, each fault's index is a line number, from 1.
+namespace earmark::formats {
+
+/// Enough to mend a file in one go, and still a bounded reply.
+inline constexpr std::size_t kMaxFileFaults = 10'000;
+
+/// Throws an error with these faults, in order of line. There must be at least one.
+[[noreturn]] void refuse_lines(std::vector<Fault> faults, ErrorKind kind = ErrorKind::invalid);
+
+template <typename... Args>
+[[noreturn]] void fail_at(std::size_t line, fmt::format_string<Args...> format, Args&&... args) {
+  refuse_lines({{line, fmt::format(format, std::forward<Args>(args)...)}});
+}
+
+/// Adds the error's own faults if it has any, and otherwise its message at `line`, as far as there is room.
+void record_fault(std::vector<Fault>& faults, std::size_t line, const Error& error);
+
+}  // namespace earmark::formats

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/entry.hpp"
+#include "model/tag.hpp"
+
+namespace earmark::formats {
+
+struct DeclaredTag {
+  TagDefinition definition;
+  /// False if a file leaves `target-types` out.
+  bool states_target_types = true;
+  std::size_t line = 0;
+};
+
+/// Definitions and direct assignments: what a tag file asks for, or what a catalog has.
+struct TagFile {
+  std::map<std::string, DeclaredTag, std::less<>> tags;
+  /// Each has a value, and each tag and target comes once.
+  std::vector<Entry> entries;
+};
+
+/// Reads decoded YAML; the entries come in file order. Throws `invalid` with every fault, by line.
+TagFile read_tag_file(std::string_view text);
+
+/// YAML that read_tag_file() reads back exactly. The entries must be in file order.
+std::string write_tag_file(const TagFile& file);
+
+}  // namespace earmark::formats

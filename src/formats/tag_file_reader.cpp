@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "formats/faults.hpp"
+#include "formats/tag_file.hpp"
+#include "formats/yaml.hpp"
+#include "model/text.hpp"
+
+namespace earmark::formats {
+namespace {
+
+/// Messages give `line`, the key's, since the parser marks an empty value at whatever follows it.
+std::string text_of(const YamlNode& node, std::size_t line, std::string_view what) {
+  if (node.kind == YamlNode::Kind::list || node.kind == YamlNode::Kind::map) {
+    fail_at(line, "{} must be one piece of text. Put quotes round text that has brackets or a colon.", what);
+  }
+  if (node.kind == YamlNode::Kind::null && node.text.empty()) {
+    fail_at(line, "{} is missing. Write \"\" if the empty text is meant.", what);
+  }
+  return node.text;
+}
+
+void require_kind(const YamlNode& node, YamlNode::Kind kind, std::string_view what) {
+  if (node.kind == kind || node.kind == YamlNode::Kind::null) return;
+  fail_at(node.line, "{} must be {}.", what,
+          kind == YamlNode::Kind::map ? "a map, written as `key: value`" : "a list, each item starting with `- `");
+}
+
+/// A map with fixed keys, which may be written in any case and with `_` for `-`. A null member counts as absent.
+class YamlSection {
+ public:
+  YamlSection(const YamlNode& node, std::string_view what, const std::vector<std::string>& known) {
+    require_kind(node, YamlNode::Kind::map, what);
+    for (std::size_t index = 0; index < node.keys.size(); ++index) {
+      const YamlNode& key = *node.keys[index];
+      const auto name = std::find_if(known.begin(), known.end(),
+                                     [&](const std::string& each) { return folded(each) == folded(key.text); });
+      if (name == known.end()) {
+        const auto meant = nearest(key.text, known);
+        fail_at(key.line, "{} has the unknown key '{}'{}", what, printable(key.text),
+                meant ? fmt::format(". Did you mean '{}'?", *meant) : fmt::format(" (known: {}).", join(known, ", ")));
+      }
+      if (!members_.emplace(*name, Member{key.line, node.items[index].get()}).second) {
+        fail_at(key.line, "The key '{}' is repeated.", *name);
+      }
+    }
+  }
+
+  const YamlNode* find(std::string_view key) const {
+    const auto found = members_.find(key);
+    return found == members_.end() || found->second.value->kind == YamlNode::Kind::null ? nullptr : found->second.value;
+  }
+
+  /// Empty if absent. A name that is left blank is refused, since the tags would land on its parent.
+  std::string name(std::string_view key) const {
+    const auto found = members_.find(key);
+    if (found == members_.end()) return {};
+    const auto& [line, value] = found->second;
+    if (value->text.empty() && value->items.empty()) fail_at(line, "'{}' is empty. Give it a name or remove it.", key);
+    return text_of(*value, line, fmt::format("'{}'", key));
+  }
+
+  std::optional<bool> flag(std::string_view key) const {
+    const YamlNode* value = find(key);
+    if (value == nullptr) return std::nullopt;
+    const std::string word = ascii_lower(value->text);
+    if (word == "true" || word == "yes" || word == "on") return true;
+    if (word == "false" || word == "no" || word == "off") return false;
+    fail_at(value->line, "'{}' must be true or false.", key);
+  }
+
+  std::optional<Values> list(std::string_view key) const {
+    const YamlNode* value = find(key);
+    if (value == nullptr) return std::nullopt;
+    if (value->kind != YamlNode::Kind::list) fail_at(value->line, "'{}' must be a list, such as [a, b].", key);
+    Values texts;
+    texts.reserve(value->items.size());
+    for (const auto& item : value->items)
+      texts.push_back(text_of(*item, item->line, fmt::format("An item of '{}'", key)));
+    return texts;
+  }
+
+ private:
+  struct Member {
+    std::size_t line;
+    const YamlNode* value;
+  };
+  std::map<std::string, Member, std::less<>> members_;
+};
+
+DeclaredTag read_declared_tag(const YamlNode& name, const YamlNode& body) {
+  const std::string what = "Tag " + printable(name.text);
+  const YamlSection section(body, what, {"comment", "allowed-values", "any-value", "target-types", "inherit"});
+  DeclaredTag tag{.line = name.line};
+  if (const YamlNode* comment = section.find("comment")) {
+    tag.definition.comment = text_of(*comment, comment->line, "'comment'");
+  }
+  tag.definition.allowed_values = section.list("allowed-values");
+  if (section.flag("any-value").value_or(false) == tag.definition.allowed_values.has_value()) {
+    fail_at(name.line, "{} must state either its allowed-values or `any-value: true`.", what);
+  }
+  std::optional<Values> types = section.list("target-types");
+  tag.states_target_types = types.has_value();
+  if (types) {
+    for (std::string& type : *types) type = name_of(parse_type_word(type));
+    tag.definition.target_types = TargetTypes::parse(*types);
+  }
+  tag.definition.inherit = section.flag("inherit").value_or(true);
+  return tag;
+}
+
+Target read_object_target(const YamlSection& section) {
+  TargetParts parts{.column = section.name("column")};
+  const YamlNode* levels = section.find("namespace");
+  if (levels != nullptr && levels->kind == YamlNode::Kind::list) {
+    parts.levels = *section.list("namespace");
+  } else if (const std::string text = section.name("namespace"); !text.empty()) {
+    parts.levels = parse_dotted(text);
+  }
+  std::optional<TargetType> type;
+  if (const std::string word = section.name("type"); !word.empty()) type = parse_type_word(word);
+  for (const TargetType kind : {TargetType::table_like, TargetType::view, TargetType::stage, TargetType::connection}) {
+    std::string name = section.name(type_word(kind));
+    if (name.empty()) continue;
+    if (!parts.name.empty()) fail(ErrorKind::invalid, "An object is one of table, view, stage and connection.");
+    parts.name = std::move(name);
+    if (kind != TargetType::table_like && !type) type = kind;
+  }
+  return make_target(type, std::move(parts));
+}
+
+class TagFileReader {
+ public:
+  TagFile read(const YamlNode& root) {
+    if (root.kind == YamlNode::Kind::null) {
+      fail(ErrorKind::invalid, "The file is empty. It needs 'tags', 'objects' or both.");
+    }
+    const YamlSection top(root, "The file", {"tags", "objects"});
+    for_each_member(top.find("tags"), "'tags'", [&](const YamlNode& name, const YamlNode& body) {
+      file_.tags.emplace(name.text, read_declared_tag(name, body));
+    });
+    if (const YamlNode* objects = top.find("objects")) {
+      require_kind(*objects, YamlNode::Kind::list, "'objects'");
+      for (const auto& object : objects->items) attempt(object->line, [&] { read_object(*object); });
+    }
+    settle_repeats();
+    if (!faults_.empty()) refuse_lines(std::move(faults_));
+    return std::move(file_);
+  }
+
+ private:
+  void attempt(std::size_t line, const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      record_fault(faults_, line, error);
+    }
+  }
+
+  void for_each_member(const YamlNode* map, std::string_view what,
+                       const std::function<void(const YamlNode&, const YamlNode&)>& visit) {
+    if (map == nullptr) return;
+    require_kind(*map, YamlNode::Kind::map, what);
+    for (std::size_t index = 0; index < map->keys.size(); ++index) {
+      attempt(map->keys[index]->line, [&] { visit(*map->keys[index], *map->items[index]); });
+    }
+  }
+
+  void read_assignments(const YamlNode* tags, const Target& target) {
+    for_each_member(tags, "The tags of an object", [&](const YamlNode& tag, const YamlNode& value) {
+      const std::string what = "The value for tag " + printable(tag.text);
+      file_.entries.push_back({target, tag.text, text_of(value, tag.line, what), tag.line});
+    });
+  }
+
+  void read_object(const YamlNode& node) {
+    const YamlSection section(
+        node, "An object", {"namespace", "table", "column", "view", "stage", "connection", "type", "tags", "columns"});
+    const Target target = read_object_target(section);
+    read_assignments(section.find("tags"), target);
+    for_each_member(section.find("columns"), "'columns'", [&](const YamlNode& column, const YamlNode& tags) {
+      if (target.type != TargetType::table_like) {
+        fail(ErrorKind::invalid, "Only a table has columns to tag, and this is {}.", describe(target));
+      }
+      const Target place{TargetType::column, target.path, column.text};
+      check_shape(place);
+      read_assignments(&tags, place);
+    });
+  }
+
+  void settle_repeats() {
+    std::vector<Entry> entries = std::exchange(file_.entries, {});
+    std::sort(entries.begin(), entries.end(), [](const Entry& left, const Entry& right) {
+      return in_file_order(left, right) || (!in_file_order(right, left) && left.line < right.line);
+    });
+    for (Entry& entry : entries) {
+      if (file_.entries.empty() || in_file_order(file_.entries.back(), entry)) {
+        file_.entries.push_back(std::move(entry));
+      } else if (const Entry& earlier = file_.entries.back(); earlier.value != entry.value) {
+        faults_.push_back({entry.line, disagreement(entry, earlier.line, earlier.value)});
+      }
+    }
+  }
+
+  TagFile file_;
+  std::vector<Fault> faults_;
+};
+
+}  // namespace
+
+TagFile read_tag_file(std::string_view text) {
+  return TagFileReader().read(*parse_yaml(text));
+}
+
+}  // namespace earmark::formats

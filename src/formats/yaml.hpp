@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace earmark::formats {
+
+/// A YAML value in which every scalar is the text that was written: `NO` and `1.10` are not interpreted.
+struct YamlNode {
+  enum class Kind { null, scalar, list, map };
+  using Ptr = std::shared_ptr<const YamlNode>;
+
+  Kind kind = Kind::null;
+  /// An unquoted `<<`.
+  bool merges = false;
+  std::size_t line = 1;
+  /// For a null, the word if it was spelt out, so that a value `NULL` can stay text.
+  std::string text;
+  /// A list's items, or a map's values.
+  std::vector<Ptr> items;
+  /// A map's keys: scalars, all different.
+  std::vector<Ptr> keys;
+};
+
+/// Reads one document, resolving aliases and `<<`. Throws `invalid` with the line for bad syntax, a repeated key,
+/// a second document, nesting past the limit, and aliases that multiply the file's size.
+YamlNode::Ptr parse_yaml(std::string_view text);
+
+/// `text` as a scalar that every YAML reader takes for that text, in block and in flow style.
+std::string yaml_scalar(std::string_view text);
+
+}  // namespace earmark::formats
