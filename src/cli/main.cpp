@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/command_line.hpp"
+#include "cli/terminal.hpp"
 
 namespace {
 
@@ -12,6 +13,7 @@ earmark::cli::Command describe_program() {
   Command program{.name = "earmark",
                   .summary = "Governance tags for the lakehouse",
                   .examples = {"earmark serve", "earmark sql -e 'SHOW TAGS'", "earmark import tags.csv --dry-run"}};
+  add_serve_command(program.subcommands);
   return program;
 }
 
@@ -30,10 +32,10 @@ int main(int argc, char** argv) {
     }
     return status;
   } catch (const earmark::cli::UsageError& error) {
-    std::cerr << "earmark: " << error.what() << '\n';
+    earmark::cli::print_note(std::string("earmark: ") + error.what());
     return 2;
   } catch (const std::exception& error) {
-    std::cerr << "earmark: " << error.what() << '\n';
+    earmark::cli::print_note(std::string("earmark: ") + error.what());
     return 1;
   }
 }

@@ -16,6 +16,9 @@ struct StoreLocation {
   std::filesystem::path data;
   /// For store::open_store; `sqlite:DATA/earmark.db` unless one is set. It may hold a password.
   std::string url;
+
+  /// Names the store in logs and among saved credentials: its data folder, or its URL without user and query.
+  std::string name() const;
 };
 
 /// From the flags, then the environment, then the settings file, then the XDG data folder.

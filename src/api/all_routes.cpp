@@ -1,0 +1,62 @@
+#include "api/all_routes.hpp"
+
+#include "http/reply_head.hpp"
+#include "runtime/log.hpp"
+#include "runtime/metrics.hpp"
+
+namespace earmark::api {
+namespace {
+
+http::Response readiness_reply(const service::Realms& realms) {
+  try {
+    for (service::Realm* realm : realms.all()) realm->check_store();
+  } catch (const Error& error) {
+    // Anyone may ask, and the cause can name the database.
+    log::warn("Not ready", {{"error", error.what()}});
+    fail(ErrorKind::unavailable, "The store cannot be reached. The server's log has the cause.");
+  }
+  return {.body = R"({"status":"ready"})"};
+}
+
+void add_monitoring_routes(Routes& routes, const Context& context) {
+  routes.push_back({.pattern = "/healthz",
+                    .start = [](const CallPtr& call) { call->reply({.body = R"({"status":"up"})"}); },
+                    .auth = Auth::open});
+  routes.push_back({.pattern = "/readyz",
+                    .handle = [&realms = context.realms](Call&) { return readiness_reply(realms); },
+                    .auth = Auth::open});
+  routes.push_back({.pattern = "/metrics",
+                    .handle =
+                        [](Call&) {
+                          return http::Response{.body = metrics::render(),
+                                                .content_type = "text/plain; version=0.0.4; charset=utf-8"};
+                        },
+                    .auth = Auth::open});
+}
+
+void add_route_listing(Routes& routes) {
+  routes.push_back({.pattern = "/api/earmark/routes"});
+  JsonArray listed;
+  for (const Route& route : routes) {
+    const char* auth = route.auth == Auth::open ? "open" : route.auth == Auth::bearer ? "bearer" : "bearer-or-basic";
+    listed.push_back(
+        JsonObject{{"method", http::method_name(route.method)}, {"pattern", route.pattern}, {"auth", auth}});
+  }
+  routes.back().handle = [body = to_text(JsonObject{{"routes", listed}})](Call& call) {
+    service::read(call.caller(), [](service::View& view) { view.rights().require_service_admin(); });
+    return http::Response{.body = body};
+  };
+}
+
+}  // namespace
+
+Routes all_routes(const Context& context) {
+  Routes routes;
+  add_monitoring_routes(routes, context);
+  add_sign_in_routes(routes, context);
+  add_management_routes(routes, context);
+  add_route_listing(routes);
+  return routes;
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,137 @@
+#include "api/errors.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace earmark::api {
+namespace {
+
+constexpr Wording kBadRequestWording{400, "BadRequestException"};
+constexpr Wording kTooLargeWording{413, "RequestTooLargeException"};
+constexpr Wording kUnavailableWording{503, "ServiceUnavailableException"};
+
+std::string_view type_of_missing(Subject subject) {
+  switch (subject) {
+    case Subject::namespace_:
+      return "NoSuchNamespaceException";
+    case Subject::table:
+      return "NoSuchTableException";
+    case Subject::view:
+      return "NoSuchViewException";
+    case Subject::column:
+    case Subject::stage:
+    case Subject::connection:
+      return "NoSuchTargetException";
+    case Subject::tag:
+      return "NoSuchTagException";
+    case Subject::mapping:
+      return "NoSuchMappingException";
+    default:
+      return "NotFoundException";
+  }
+}
+
+Wording wording_of_refusal(int status) {
+  switch (status) {
+    case 404:
+      return {status, "NotFoundException"};
+    case 405:
+      return {status, "MethodNotAllowedException"};
+    case 408:
+      return {status, "RequestTimeoutException"};
+    case 413:
+    case 431:
+      return {status, kTooLargeWording.type};
+    case 503:
+      return kUnavailableWording;
+    default:
+      return {status, kBadRequestWording.type};
+  }
+}
+
+/// A message that quotes bad bytes must not make the reply itself malformed.
+void append_error_message(std::string& out, std::string_view message) {
+  append_json_string(out, is_text(message) ? std::string(message) : printable(message, 4 * kKiB));
+}
+
+http::Response usual_error_reply(const Wording& wording, std::string_view message, const std::vector<Fault>& faults) {
+  std::string body = R"({"error":{"message":)";
+  append_error_message(body, message);
+  body += fmt::format(R"(,"type":"{}","code":{})", wording.type, wording.status);
+  for (const Fault& fault : faults) {
+    body += fmt::format(R"({}{{"index":{},"message":)", &fault == faults.data() ? R"(,"details":[)" : ",", fault.index);
+    append_error_message(body, fault.message);
+    body += &fault == &faults.back() ? "}]" : "}";
+  }
+  return {.status = wording.status, .body = body + "}}"};
+}
+
+http::Response with_status_headers(http::Response response) {
+  const auto offer = [&](std::string_view name, std::string_view value) {
+    const auto named = [&](const auto& header) { return equal_ignoring_case(header.first, name); };
+    if (std::none_of(response.headers.begin(), response.headers.end(), named))
+      response.headers.emplace_back(name, value);
+  };
+  if (response.status == 401) offer("WWW-Authenticate", "Bearer");
+  if (response.status == 429) offer("Retry-After", "2");
+  if (response.status == 503) offer("Retry-After", "1");
+  return response;
+}
+
+}  // namespace
+
+Wording common_wording(const Error& error) {
+  switch (error.kind()) {
+    case ErrorKind::invalid:
+    case ErrorKind::syntax:
+    case ErrorKind::semantic:
+    case ErrorKind::unsupported:
+    case ErrorKind::value_not_allowed:
+    case ErrorKind::exhausted:
+      return kBadRequestWording;
+    case ErrorKind::too_large:
+      return kTooLargeWording;
+    case ErrorKind::unauthenticated:
+      return {401, "NotAuthorizedException"};
+    case ErrorKind::forbidden:
+      return {403, "ForbiddenException"};
+    case ErrorKind::not_found:
+      return {404, type_of_missing(error.subject())};
+    case ErrorKind::already_exists:
+      return {409, "AlreadyExistsException"};
+    case ErrorKind::conflict:
+      return {409, error.subject() == Subject::tag ? "TagVersionMismatchException" : "CommitFailedException"};
+    case ErrorKind::not_empty:
+      return error.subject() == Subject::namespace_ ? Wording{409, "NamespaceNotEmptyException"} : kBadRequestWording;
+    case ErrorKind::in_use:
+      return {400, "TagInUseException"};
+    case ErrorKind::disabled:
+      return {406, "UnsupportedOperationException"};
+    case ErrorKind::gone:
+      return {410, "GoneException"};
+    case ErrorKind::throttled:
+      return {429, "TooManyRequestsException"};
+    case ErrorKind::not_implemented:
+      return {501, "NotImplementedException"};
+    case ErrorKind::unavailable:
+      return kUnavailableWording;
+    case ErrorKind::outcome_unknown:
+      return {500, "CommitStateUnknownException"};
+    case ErrorKind::lost_race:
+    case ErrorKind::internal:
+      break;
+  }
+  return {500, "InternalServerError"};
+}
+
+http::Response reply_to_error(const Route& route, const Error& error) {
+  return with_status_headers(route.error_reply ? route.error_reply(error)
+                                               : usual_error_reply(route.wording(error), error.what(), error.faults()));
+}
+
+http::Response reply_to_refusal(const http::Refusal& refusal) {
+  return with_status_headers(usual_error_reply(wording_of_refusal(refusal.status), refusal.message, {}));
+}
+
+}  // namespace earmark::api

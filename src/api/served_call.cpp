@@ -1,0 +1,217 @@
+#include "api/served_call.hpp"
+
+#include <new>
+
+#include "api/errors.hpp"
+#include "http/reply_head.hpp"
+#include "http/url.hpp"
+#include "model/text.hpp"
+#include "runtime/log.hpp"
+#include "service/access/authenticator.hpp"
+
+namespace earmark::api {
+namespace {
+
+std::optional<std::string_view> token_of_authorization(std::string_view authorization) {
+  constexpr std::string_view kScheme = "Bearer ";
+  if (!equal_ignoring_case(authorization.substr(0, kScheme.size()), kScheme)) return std::nullopt;
+  return trim(authorization.substr(kScheme.size()));
+}
+
+/// Whether it is the sort of error that can be found before anyone asks who is calling.
+bool is_about_form(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Error& known) {
+    return known.kind() == ErrorKind::invalid || known.kind() == ErrorKind::too_large ||
+           known.kind() == ErrorKind::unsupported || known.kind() == ErrorKind::disabled;
+  } catch (...) {
+    return false;
+  }
+}
+
+}  // namespace
+
+ServedCall::ServedCall(const Context& context, Lanes& lanes, http::Request&& request,
+                       std::shared_ptr<http::Channel> channel)
+    : context_(context), lanes_(lanes), request_(std::move(request)), channel_(std::move(channel)) {}
+
+ServedCall::~ServedCall() {
+  if (!answered_) fail(std::make_exception_ptr(Error(ErrorKind::internal, "The request was dropped unanswered.")));
+}
+
+template <typename Step>
+void ServedCall::guarded(const Step& step) {
+  try {
+    step();
+  } catch (...) {
+    complain(std::current_exception());
+  }
+}
+
+template <typename Step>
+void ServedCall::guarded_on(Lane lane, Step step) {
+  guarded([&] { lanes_.submit(lane, [call = self(), moved = std::move(step)] { call->guarded(moved); }); });
+}
+
+void ServedCall::begin(Endpoint& endpoint, const EncodedParameters& parameters, bool body_unread) {
+  endpoint_ = &endpoint;
+  encoded_parameters_ = parameters;
+  body_unread_ = body_unread;
+  guarded([this] { endpoint_->route.auth == Auth::open ? admit() : authenticate(); });
+}
+
+void ServedCall::authenticate() {
+  const std::string_view authorization = request_.header("Authorization").value_or("");
+  const bool takes_basic = endpoint_->route.auth == Auth::bearer_or_basic;
+  if (const auto token = token_of_authorization(authorization)) {
+    caller_ = context_.authenticator.check_token_now(realm(), *token);
+    if (caller_ && !body_unread_) return admit();
+    // A large body is worth a look at the store: the token may have outlived its principal.
+    return guarded_on(caller_ ? Lane::read : Lane::sign_in, [this, token] {
+      if (!caller_) caller_ = context_.authenticator.check_token(realm(), *token);
+      if (body_unread_) confirm_caller();
+      admit();
+    });
+  }
+  if (const auto credentials = takes_basic ? service::parse_basic(authorization) : std::nullopt) {
+    return guarded_on(Lane::sign_in, [this, credentials] {
+      caller_ = context_.authenticator.check_secret(realm(), *credentials, request_.peer);
+      admit();
+    });
+  }
+  earmark::fail(
+      ErrorKind::unauthenticated,
+      "Sign in first: send 'Authorization: Bearer TOKEN' with a token from POST /api/catalog/v1/oauth/tokens{}.",
+      takes_basic ? ", or a client id and secret by HTTP Basic" : "");
+}
+
+void ServedCall::confirm_caller() {
+  caller_->realm->read(*caller_, [](service::View& view) { view.rights(); });
+}
+
+http::BodyLimit ServedCall::body_limit() const {
+  const Limits& limits = context_.realms.options().limits;
+  if (!caller_) return {http::kSmallBodyBytes, "for a caller who has not signed in"};
+  if (endpoint_->route.big_body) return {limits.batch_body_bytes, "max-batch-size"};
+  return {limits.body_bytes, "max-body-size"};
+}
+
+void ServedCall::admit() {
+  for (std::size_t index = 0; index < endpoint_->parameters.size(); ++index) {
+    parameters_.at(index) = http::decode_segment(encoded_parameters_.at(index));
+  }
+  if (body_unread_ || !request_.body.empty()) {
+    if (request_.body.size() > body_limit().bytes) throw Error(ErrorKind::too_large, body_limit().refusal().message);
+    if (!equal_ignoring_case(request_.header("Content-Encoding").value_or("identity"), "identity")) {
+      return reply(
+          reply_to_refusal({415, "Compressed request bodies are not accepted. Send it without Content-Encoding."}));
+    }
+  }
+  if (!body_unread_) return run_route();
+  channel_->read_body(body_limit(), [call = self()](std::string body, const http::Refusal* refusal) {
+    if (refusal != nullptr) return call->reply(reply_to_refusal(*refusal));
+    call->request_.body = std::move(body);
+    call->guarded([&] { call->run_route(); });
+  });
+}
+
+void ServedCall::run_route() {
+  const Route& route = endpoint_->route;
+  if (route.start) return route.start(shared_from_this());
+  guarded_on(route.lane, [this] { reply(endpoint_->route.handle(*this)); });
+}
+
+void ServedCall::run_on(Lane lane, Handler handler) {
+  guarded_on(lane, [this, moved = std::move(handler)] { reply(moved(*this)); });
+}
+
+void ServedCall::after(std::int64_t delay_ms, std::function<void()> action) {
+  if (answered_) return;
+  channel_->after(delay_ms, [call = self(), moved = std::move(action)] {
+    if (!call->answered_) call->guarded(moved);
+  });
+}
+
+const service::Caller& ServedCall::caller() const {
+  if (!caller_) earmark::fail(ErrorKind::internal, "The open route {} has no caller.", endpoint_->route.pattern);
+  return *caller_;
+}
+
+service::Realm& ServedCall::realm() const {
+  if (caller_) return *caller_->realm;
+  const std::string_view name = request_.header("Polaris-Realm").value_or(service::kDefaultName);
+  if (service::Realm* found = context_.realms.find(name)) return *found;
+  earmark::fail(ErrorKind::unauthenticated, "There is no realm '{}'. Name yours in the Polaris-Realm header.",
+                printable(name));
+}
+
+const std::string& ServedCall::param(std::string_view name) const {
+  for (std::size_t index = 0; index < endpoint_->parameters.size(); ++index) {
+    if (endpoint_->parameters[index] == name) return parameters_.at(index);
+  }
+  earmark::fail(ErrorKind::internal, "The route {} has no parameter {}.", endpoint_->route.pattern, name);
+}
+
+std::optional<std::string> ServedCall::query(std::string_view name) const {
+  return http::query_parameter(request_.target, name);
+}
+
+void ServedCall::reply(http::Response response) {
+  if (answered_.exchange(true)) return;
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+  endpoint_->record(response.status, seconds);
+  if (log::enabled(log::Level::debug)) {
+    // The pattern, not the URL, which holds users' names and may hold a secret.
+    log::debug("Answered", {{"request", request_.id},
+                            {"method", std::string(http::method_name(request_.method))},
+                            {"route", endpoint_->route.pattern},
+                            {"status", std::to_string(response.status)},
+                            {"ms", fmt::format("{:.3f}", seconds * 1000)},
+                            {"peer", request_.peer},
+                            {"principal", caller_ ? caller_->name : ""}});
+  }
+  channel_->respond(std::move(response));
+}
+
+void ServedCall::fail(const std::exception_ptr& error) {
+  if (!answered_) reply(reply_to_error(endpoint_->route, as_told(error)));
+}
+
+void ServedCall::complain(const std::exception_ptr& error) {
+  if (!caller_ || !is_about_form(error)) return fail(error);
+  try {
+    lanes_.submit(Lane::read, [call = self(), error] {
+      try {
+        call->confirm_caller();
+        call->fail(error);
+      } catch (...) {
+        call->fail(std::current_exception());
+      }
+    });
+  } catch (const Error&) {
+    fail(error);
+  }
+}
+
+Error ServedCall::as_told(const std::exception_ptr& error) const {
+  const auto note = [this](const char* cause) {
+    log::error("A request failed", {{"request", request_.id}, {"route", endpoint_->route.pattern}, {"error", cause}});
+  };
+  try {
+    std::rethrow_exception(error);
+  } catch (const Error& known) {
+    const bool ours = known.kind() == ErrorKind::internal || known.kind() == ErrorKind::lost_race;
+    if (ours || known.kind() == ErrorKind::outcome_unknown) note(known.what());
+    if (!ours) return known;
+  } catch (const std::bad_alloc&) {
+    note("out of memory");
+  } catch (const std::exception& other) {
+    note(other.what());
+  } catch (...) {
+    note("an exception of an unknown type");
+  }
+  return {ErrorKind::internal, fmt::format("The server failed. Its log has the cause, under request {}.", request_.id)};
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <csignal>
+#include <iostream>
+
+#include <sys/resource.h>
+
+#include "api/all_routes.hpp"
+#include "api/dispatcher.hpp"
+#include "cli/settings/settings.hpp"
+#include "cli/stop_signal.hpp"
+#include "client/saved_credentials.hpp"
+#include "http/server.hpp"
+#include "runtime/pool.hpp"
+#include "service/access/authenticator.hpp"
+#include "service/access/bootstrap.hpp"
+#include "service/core/upkeep.hpp"
+#include "service/mirror/mirrors.hpp"
+
+namespace earmark::cli {
+namespace {
+
+constexpr std::int64_t kUpkeepSeconds = 60;
+/// For the store, files and upstream calls.
+constexpr rlim_t kSpareDescriptors = 256;
+
+/// Takes all the descriptors that the system allows, and keeps the connections within them.
+void fit_to_descriptors(http::ServerOptions& options) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  if (setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
+  const rlim_t room = limit.rlim_cur - std::min(kSpareDescriptors, limit.rlim_cur / 2);
+  if (options.connections <= room) return;
+  options.connections = room;
+  log::warn("The limit on open files lowers max-connections", {{"max-connections", std::to_string(room)}});
+}
+
+void make_data_folder(const std::filesystem::path& data) {
+  std::error_code fault;
+  if (std::filesystem::create_directories(data, fault)) {
+    std::filesystem::permissions(data, std::filesystem::perms::owner_all, fault);
+  }
+  if (fault) {
+    fail(ErrorKind::unavailable, "Cannot make the data folder {}: {}. Choose another with --data.", data.string(),
+         fault.message());
+  }
+}
+
+std::vector<std::string> realms_to_make(const Settings& settings) {
+  std::vector<std::string> names = {std::string(service::kDefaultName)};
+  for (const auto& [name, credentials] : settings.bootstrap_credentials) {
+    if (name != service::kDefaultName) names.push_back(name);
+  }
+  return names;
+}
+
+/// Gives new realms their root, and tells this user's client commands where the server is and how to sign in.
+void bootstrap_realms(const Settings& settings, const service::Realms& realms, files::Storage& storage,
+                      const std::string& url) {
+  // Each server in memory is a store of its own.
+  const std::string store = settings.location.url == "memory:" ? "memory:" + url : settings.location.name();
+  for (service::Realm* realm : realms.all()) {
+    const auto given = settings.bootstrap_credentials.find(realm->name());
+    const auto wanted = given == settings.bootstrap_credentials.end() ? std::nullopt : std::optional(given->second);
+    const auto made = service::bootstrap(*realm, storage, wanted);
+    if (!made) continue;
+    log::info("Made a realm", {{"realm", realm->name()}});
+    if (wanted) continue;
+    try {
+      const auto path = client::save_login(
+          {.store = store, .realm = realm->name(), .client_id = made->client_id, .client_secret = made->secret});
+      log::info("Saved root's credentials", {{"realm", realm->name()}, {"file", path}});
+    } catch (const Error& error) {
+      log::error(
+          "Could not save root's credentials. Stop the server and run 'earmark principal reset-root' for new ones",
+          {{"realm", realm->name()}, {"error", error.what()}});
+    }
+  }
+  try {
+    client::note_serving(store, url);
+  } catch (const Error& error) {
+    log::warn("Could not note this server's address for the client commands", {{"error", error.what()}});
+  }
+}
+
+void keep_up_until_stopped(const service::Realms& realms) {
+  Pool upkeep("upkeep", 1, 0);
+  do {
+    const bool started = upkeep.submit([&] {
+      for (service::Realm* realm : realms.all()) service::run_upkeep(*realm);
+    });
+    if (!started) log::debug("The last upkeep is still running");
+  } while (!wait_for_stop(kUpkeepSeconds));
+}
+
+int run_server(const Arguments& arguments) {
+  Settings settings = load_settings(arguments);
+  log::configure(settings.log_level, settings.log_format);
+  std::signal(SIGPIPE, SIG_IGN);
+  // A write past a limit on file size then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+  fit_to_descriptors(settings.http);
+
+  // What can be refused comes before what changes anything. Each part outlives those after it.
+  api::Dispatcher dispatcher(settings.lanes);
+  http::Server server(settings.http);
+  files::Storage storage(settings.storage);
+  make_data_folder(settings.location.data);
+  const auto store = store::open_store(settings.location.url, settings.store);
+  service::Realms realms(*store, settings.service, realms_to_make(settings));
+  service::Authenticator authenticator(realms, settings.issuers);
+  bootstrap_realms(settings, realms, storage, server.url());
+  service::Mirrors mirrors(realms, settings.mirrors);
+  const api::Context context{realms, authenticator, storage, mirrors, settings.released_tag_codes};
+  dispatcher.open(context, api::all_routes(context));
+
+  if (!server.is_loopback() && settings.http.tls_certificate.empty()) {
+    log::warn(
+        "Serving plain HTTP beyond loopback: secrets and tokens cross the network unencrypted. "
+        "Set tls-certificate and tls-key, unless a proxy in front provides TLS");
+  }
+  if (settings.location.url == "memory:") log::warn("The memory store keeps nothing once the server stops");
+  metrics::Gauge("earmark_build_info", "The running release.", {{"version", std::string(version())}}).set(1);
+  catch_stop_signals();
+  server.start(dispatcher);
+  log::info("Started",
+            {{"url", server.url()}, {"store", settings.location.name()}, {"version", std::string(version())}});
+  std::cout << "Earmark is listening on " << server.url() << '\n' << std::flush;
+
+  keep_up_until_stopped(realms);
+  log::info("Stopping once the requests in hand are answered");
+  mirrors.stop();
+  server.stop();
+  dispatcher.close();
+  return 0;
+}
+
+}  // namespace
+
+void add_serve_command(Commands& commands) {
+  commands.push_back(
+      {.name = "serve",
+       .summary = "Run the server",
+       .options = settings_options(),
+       .examples =
+           {"earmark serve",
+            "earmark serve --data /srv/earmark --listen 0.0.0.0:8181 --tls-certificate cert.pem --tls-key key.pem",
+            "EARMARK_STORE=postgresql://earmark@db/earmark earmark serve --config earmark.toml"},
+       .run = run_server});
+}
+
+}  // namespace earmark::cli

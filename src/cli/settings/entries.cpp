@@ -1,0 +1,92 @@
+#include "cli/settings/table.hpp"
+
+namespace earmark::cli {
+namespace {
+
+constexpr std::size_t kMostMirrorRequests = 64;
+
+files::S3Settings read_s3_entry(Section& entry) {
+  files::S3Settings s3;
+  entry.read("realm", s3.realm);
+  entry.read("prefix", s3.prefix);
+  entry.read("endpoint", s3.endpoint);
+  entry.read("region", s3.region);
+  entry.read("path-style", s3.path_style);
+  entry.read_secret("access-key-id", s3.access_key_id);
+  entry.read_secret("secret-access-key", s3.secret_access_key);
+  entry.read_secret("session-token", s3.session_token);
+  entry.finish({"prefix"});
+  return s3;
+}
+
+void read_storage_entry(Section& entry, files::StorageSettings& storage) {
+  files::FileRoot usual;
+  entry.read("realm", usual.realm);
+  for (const TomlValue* item : entry.list("file-roots")) {
+    files::FileRoot& root = storage.file_roots.emplace_back(usual);
+    if (item->type != TomlValue::Type::table) {
+      root.folder = entry.scalar(*item).path();
+      continue;
+    }
+    Section table = entry.section(*item, "an entry of file-roots");
+    table.read("realm", root.realm);
+    if (const auto folder = table.value("path")) root.folder = folder->path();
+    table.finish({"path"});
+  }
+  for (Section& each : entry.sections("s3", "[[storage.s3]]")) storage.s3.push_back(read_s3_entry(each));
+  entry.finish();
+}
+
+service::MirrorSettings read_mirror_entry(Section& entry) {
+  service::MirrorSettings mirror;
+  entry.read("realm", mirror.realm);
+  entry.read("catalog", mirror.catalog);
+  entry.read("uri", mirror.uri);
+  entry.read("warehouse", mirror.warehouse);
+  if (const auto prefix = entry.value("prefix")) mirror.prefix = prefix->text;
+  entry.read_secret("credential", mirror.credential);
+  entry.read_secret("token", mirror.token);
+  entry.read("scope", mirror.scope);
+  entry.read("oauth2-server-uri", mirror.oauth2_server_uri);
+  for (const Section& headers : entry.sections("headers", R"(headers = { Name = "value" })")) {
+    for (const TomlValue& header : headers.members()) mirror.headers[header.key] = headers.scalar(header).text;
+  }
+  entry.read_path("ca-file", mirror.ca_file);
+  mirror.include = entry.texts("include");
+  if (const auto interval = entry.value("interval")) mirror.interval_ms = interval->duration_ms(0);
+  if (const auto requests = entry.value("parallelism")) {
+    mirror.parallelism = static_cast<std::int64_t>(requests->count(1, kMostMirrorRequests));
+  }
+  entry.finish({"catalog", "uri"});
+  return mirror;
+}
+
+service::IssuerSettings read_issuer_entry(Section& entry) {
+  service::IssuerSettings issuer;
+  entry.read("realm", issuer.realm);
+  entry.read("url", issuer.url);
+  entry.read("audience", issuer.audience);
+  entry.read("jwks-uri", issuer.jwks_uri);
+  entry.read_path("ca-file", issuer.ca_file);
+  issuer.algorithms = entry.texts("algorithms");
+  entry.read("principal-claim", issuer.principal_claim);
+  entry.read("roles-claim", issuer.roles_claim);
+  entry.read("role-prefix", issuer.role_prefix);
+  entry.read("registered-principals", issuer.registered_principals);
+  entry.read("client-id", issuer.client_id);
+  entry.read_secret("client-secret", issuer.client_secret);
+  entry.read("scope", issuer.scope);
+  entry.read("label", issuer.label);
+  entry.finish({"url", "audience"});
+  return issuer;
+}
+
+}  // namespace
+
+void read_entries(Section& file, Settings& settings) {
+  for (Section& each : file.sections("storage", "[storage]")) read_storage_entry(each, settings.storage);
+  for (Section& each : file.sections("mirror", "[[mirror]]")) settings.mirrors.push_back(read_mirror_entry(each));
+  for (Section& each : file.sections("issuer", "[[issuer]]")) settings.issuers.push_back(read_issuer_entry(each));
+}
+
+}  // namespace earmark::cli

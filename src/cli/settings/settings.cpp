@@ -1,0 +1,107 @@
+#include "cli/settings/settings.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <unistd.h>
+
+#include "cli/settings/table.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace earmark::cli {
+namespace {
+
+std::optional<SettingValue> setting_from_flag(const Arguments& arguments, const std::string& key) {
+  const std::optional<std::string> text = arguments.get("--" + key);
+  return text ? std::optional(SettingValue{*text, "--" + key}) : std::nullopt;
+}
+
+std::optional<SettingValue> setting_from_variable(const std::string& key) {
+  std::string name = "EARMARK_" + ascii_upper(key);
+  std::replace(name.begin(), name.end(), '-', '_');
+  const char* text = std::getenv(name.c_str());
+  return text != nullptr && *text != '\0' ? std::optional(SettingValue{text, name}) : std::nullopt;
+}
+
+/// `look` finds a key among the flags, or among the variables.
+template <typename Look>
+std::optional<SettingValue> setting_from(const Setting& setting, const Look& look) {
+  std::optional<SettingValue> plain = look(setting.key);
+  const auto file = setting.secrecy == Setting::Secrecy::none ? std::nullopt : look(setting.key + "-file");
+  if (plain && file) file->refuse(fmt::format("and {} are both set. Keep one", plain->origin));
+  if (file) return file->from_file();
+  return plain;
+}
+
+TomlValue read_settings_file(const std::filesystem::path& path) {
+  const std::string text = read_operator_file(path);
+  try {
+    return parse_toml(text);
+  } catch (const Error& error) {
+    fail(ErrorKind::invalid, "{}, {}", path.string(), error.what());
+  }
+}
+
+std::filesystem::path usual_data_folder() {
+  const char* data_home = std::getenv("XDG_DATA_HOME");
+  if (data_home != nullptr && *data_home == '/')
+    return (std::filesystem::path(data_home) / "earmark").lexically_normal();
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && *home == '/') return (std::filesystem::path(home) / ".local/share/earmark").lexically_normal();
+  fail(ErrorKind::invalid, "There is no data folder, since HOME is not set. Name one with --data.");
+}
+
+void complete_settings(Settings& settings) {
+  StoreLocation& location = settings.location;
+  if (location.data.empty()) location.data = usual_data_folder();
+  if (location.url.empty()) location.url = "sqlite:" + (location.data / "earmark.db").string();
+  settings.storage.warehouse = location.data / "warehouse";
+  if (settings.http.tls_certificate.empty() != settings.http.tls_key.empty()) {
+    fail(ErrorKind::invalid, "TLS needs both tls-certificate and tls-key, and only one is set.");
+  }
+  // Or a body within its limit would be told to try again for ever.
+  const Limits& limits = settings.service.limits;
+  settings.http.body_memory_bytes =
+      std::max({settings.http.body_memory_bytes, limits.body_bytes, limits.batch_body_bytes});
+}
+
+}  // namespace
+
+std::vector<Option> settings_options() {
+  std::vector<Option> options = {{.names = "--config", .help = "Settings file, in TOML", .value_name = "FILE"}};
+  for (const Setting& setting : setting_table()) {
+    if (setting.secrecy != Setting::Secrecy::all) {
+      options.push_back({.names = "--" + setting.key, .help = setting.help, .value_name = setting.value_name});
+    }
+    if (setting.secrecy != Setting::Secrecy::none) {
+      const std::string help = setting.secrecy == Setting::Secrecy::all ? setting.help : "As --" + setting.key;
+      options.push_back({.names = "--" + setting.key + "-file", .help = help + ", from a file", .value_name = "FILE"});
+    }
+  }
+  return options;
+}
+
+Settings load_settings(const Arguments& arguments) {
+  const auto flag = [&](const std::string& key) { return setting_from_flag(arguments, key); };
+  const auto config = flag("config") ? flag("config") : setting_from_variable("config");
+  const std::filesystem::path path = config ? config->path() : "";
+  const TomlValue top = config ? read_settings_file(path) : TomlValue{};
+  Section file(top, path, "");
+
+  Settings settings;
+  settings.log_format = isatty(STDERR_FILENO) != 0 ? log::Format::text : log::Format::json;
+  for (const Setting& setting : setting_table()) {
+    // Weakest first. What is overridden is checked all the same, so that a slip does not wait to be found.
+    const auto filed = setting.secrecy == Setting::Secrecy::none ? file.value(setting.key) : file.secret(setting.key);
+    for (const auto& value : {filed, setting_from(setting, setting_from_variable), setting_from(setting, flag)}) {
+      if (value) setting.apply(settings, *value);
+    }
+  }
+  read_entries(file, settings);
+  file.finish();
+  complete_settings(settings);
+  return settings;
+}
+
+}  // namespace earmark::cli

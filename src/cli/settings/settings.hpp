@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "api/lane_sizes.hpp"
+#include "cli/command.hpp"
+#include "cli/store_options.hpp"
+#include "files/storage.hpp"
+#include "http/options.hpp"
+#include "runtime/log.hpp"
+#include "service/access/credentials.hpp"
+#include "service/access/issuer_settings.hpp"
+#include "service/core/options.hpp"
+#include "service/mirror/settings.hpp"
+#include "store/open.hpp"
+
+namespace earmark::cli {
+
+/// All that an operator can set.
+struct Settings {
+  StoreLocation location;
+  store::StoreOptions store;
+  service::Options service;
+  http::ServerOptions http;
+  api::LaneSizes lanes;
+  files::StorageSettings storage;
+  std::vector<service::MirrorSettings> mirrors;
+  std::vector<service::IssuerSettings> issuers;
+  /// Root's, by realm.
+  std::map<std::string, service::Credentials> bootstrap_credentials;
+  bool released_tag_codes = false;
+  log::Level log_level = log::Level::info;
+  log::Format log_format = log::Format::json;
+};
+
+/// --config, and a flag for each setting that has one.
+std::vector<Option> settings_options();
+
+/// Each setting comes from its flag, or else its EARMARK_ variable, or else the settings file.
+/// Throws UsageError for a bad flag and `invalid` for anything else, naming the place.
+Settings load_settings(const Arguments& arguments);
+
+}  // namespace earmark::cli
