@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/command_line.hpp"
+#include "cli/manuals.hpp"
 #include "cli/terminal.hpp"
 
 namespace {
@@ -14,6 +15,7 @@ earmark::cli::Command describe_program() {
                   .summary = "Governance tags for the lakehouse",
                   .examples = {"earmark serve", "earmark sql -e 'SHOW TAGS'", "earmark import tags.csv --dry-run"}};
   add_serve_command(program.subcommands);
+  add_principal_commands(program.subcommands);
   return program;
 }
 
@@ -21,7 +23,8 @@ earmark::cli::Command describe_program() {
 
 int main(int argc, char** argv) {
   try {
-    const earmark::cli::Command program = describe_program();
+    earmark::cli::Command program = describe_program();
+    earmark::cli::add_manual_commands(program);
     const earmark::cli::Invocation invocation = earmark::cli::parse_command_line(program, argc, argv);
     const int status =
         invocation.command != nullptr ? invocation.command->run(invocation.arguments) : invocation.status;
