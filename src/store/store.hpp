@@ -115,6 +115,8 @@ class Snapshot {
   virtual std::vector<Entry> children(const NameKey& after, std::size_t limit) = 0;
   /// The live objects of a catalog, itself included, whose ids follow `after`, by id.
   virtual std::vector<Entry> contents(Id catalog, Id after, std::size_t limit) = 0;
+  /// The live namespaces of a catalog at any depth, by name.
+  virtual std::vector<Entry> namespaces(Id catalog) = 0;
   /// The dormant objects that had this name, the latest first.
   virtual std::vector<Id> dormant_named(const NameKey& key) = 0;
   /// Objects that went dormant before `time_ms`, the earliest first.
@@ -131,7 +133,8 @@ class Snapshot {
 };
 
 /// Holds the realm's lock from start to end, and reads its own writes. Rolls back unless committed.
-/// A write may be sent lazily, so its error can surface in a later call.
+/// A write may be sent lazily, so its error can surface in a later call. Any error but `invalid` and `unsupported`
+/// ends the transaction, whatever savepoint is open: every later call repeats it.
 class Transaction : public Snapshot {
  public:
   /// Inserts or replaces.

@@ -1,0 +1,53 @@
+#include "store/database.hpp"
+
+#include <filesystem>
+
+#include <fcntl.h>
+
+#include "model/error.hpp"
+#include "store/descriptor.hpp"
+#include "store/sql/schema.hpp"
+#include "store/sqlite/database.hpp"
+
+namespace earmark::store {
+namespace {
+
+std::string save_sqlite_copy(Database& database, int version) {
+  static const Statement kCopy("t", "VACUUM INTO $1");
+  std::string copy = fmt::format("{}.schema-{}", database.name(), version);
+  const std::string partial = copy + ".partial";
+  try {
+    {
+      const Descriptor private_file(partial, O_WRONLY | O_CREAT | O_TRUNC, "save a copy of the store as");
+    }
+    database.connect(Role::reader)->query(kCopy, {partial}, {});
+    publish_file(partial, copy);
+  } catch (...) {
+    std::error_code ignored;
+    std::filesystem::remove(partial, ignored);
+    throw;
+  }
+  return copy;
+}
+
+}  // namespace
+
+std::unique_ptr<Database> open_database(const std::string& url, Access access) {
+  constexpr std::string_view kSqlite = "sqlite:";
+  if (url == "memory:") return open_memory();
+  if (url.starts_with(kSqlite) && url.size() > kSqlite.size()) return open_sqlite(url.substr(kSqlite.size()), access);
+  // The URL is not repeated, since it may hold a password.
+  fail(ErrorKind::invalid, "The store URL is not understood. Use sqlite:PATH, memory: or postgresql://HOST/DATABASE.");
+}
+
+Upgrade upgrade(Database& database, int to) {
+  Upgrade done;
+  if (database.dialect() == Dialect::sqlite) {
+    const int found = read_schema_version(database, *database.connect(Role::reader));
+    if (found > 0 && found < to) done.copy = save_sqlite_copy(database, found);
+  }
+  done.from = migrate(database, to);
+  return done;
+}
+
+}  // namespace earmark::store

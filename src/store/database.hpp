@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "store/sql/driver.hpp"
+
+namespace earmark::store {
+
+enum class Access {
+  /// An SQLite file is made if it is missing, and no other process may own it.
+  own,
+  /// Only to read, beside whoever owns it.
+  inspect,
+};
+
+/// Opens the database that a store URL names, at whatever schema version it has.
+std::unique_ptr<Database> open_database(const std::string& url, Access access);
+
+struct Upgrade {
+  int from = 0;
+  /// Where an SQLite store's earlier state was saved; empty if there was nothing to save.
+  std::string copy;
+};
+
+/// Migrates to that schema version. An SQLite file is copied first.
+Upgrade upgrade(Database& database, int to);
+
+}  // namespace earmark::store

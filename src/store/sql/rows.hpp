@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/sql/driver.hpp"
+#include "store/store.hpp"
+
+/// How the model's values are kept in columns. These forms are stored, so they never change.
+namespace earmark::store {
+
+/// A table's columns in the order of its definition, the key first.
+struct TableShape {
+  std::string_view name;
+  /// As a Statement's.
+  std::string_view types;
+  std::string_view columns;
+  /// The schema version that brought it.
+  int since = kCatalogSchema;
+
+  Statement insert(std::string_view on_conflict = "") const;
+};
+
+inline constexpr TableShape kRealmsTable{"realms", "ittiiiii",
+                                         "id, name, secret, revision, stamp, last_id, last_sequence, pruned_sequence"};
+inline constexpr TableShape kObjectsTable{
+    "objects", "iiiiiiiiiittt",
+    "realm, id, parent, catalog, kind, space, version, created_ms, updated_ms, dormant_ms, name, uuid, details"};
+inline constexpr TableShape kGrantsTable{"grants", "iiii", "realm, grantee, securable, privilege"};
+inline constexpr TableShape kLocationsTable{"locations", "itii", "scope, location, realm, object"};
+inline constexpr TableShape kCommitsTable{"commits", "iiiit", "realm, revision, stamp, previous_stamp, touched"};
+inline constexpr TableShape kChangesTable{
+    "changes", "iiiiiiiiiittttttt",
+    "realm, catalog, sequence, revision, stamp, time_ms, tag, object, parent, "
+    "field, principal, action, tag_name, target, old_values, new_values, details"};
+inline constexpr TableShape kAssignmentsTable{"assignments", "iiiit", "realm, object, field, tag, value",
+                                              kAssignmentSchema};
+inline constexpr TableShape kAsideTable{"assignments_aside", "iiiit", "realm, tag, object, field, value",
+                                        kAssignmentSchema};
+
+/// From all the columns of its table.
+Object object_from_row(const Row& row);
+Change change_from_row(const Row& row);
+
+/// Turns changes into rows, reusing its buffers.
+class ChangeEncoder {
+ public:
+  /// The cells borrow from the change and from this, until the next call.
+  void encode(RealmId realm, const Change& change, Cells& cells);
+
+ private:
+  std::string target_;
+  std::string old_values_;
+  std::string new_values_;
+};
+
+/// Ids joined by commas, or "*" for too many to list.
+std::string encode_touched(const std::optional<std::vector<Id>>& touched);
+std::optional<std::vector<Id>> decode_touched(std::string_view text);
+
+}  // namespace earmark::store

@@ -1,0 +1,198 @@
+#include "store/sql/schema.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "model/error.hpp"
+#include "store/store.hpp"
+
+namespace earmark::store {
+namespace {
+
+/// "Emrk", in the header of an SQLite file.
+constexpr std::int64_t kSqliteApplicationId = 0x456d726b;
+
+/// Never edit a migration that has been released: add one. There are no foreign keys, since each would cost every
+/// write a look-up; `earmark check` verifies the references instead.
+constexpr std::array<std::string_view, kLatestSchema> kMigrations{
+    R"(CREATE TABLE schema_versions (
+  version INTEGER NOT NULL PRIMARY KEY
+);
+CREATE TABLE realms (
+  id INTEGER NOT NULL PRIMARY KEY,
+  name {text} NOT NULL UNIQUE,
+  secret {text} NOT NULL,
+  revision {long} NOT NULL,
+  stamp {long} NOT NULL,
+  last_id {long} NOT NULL,
+  last_sequence {long} NOT NULL,
+  pruned_sequence {long} NOT NULL
+);
+CREATE TABLE objects (
+  realm INTEGER NOT NULL,
+  id {long} NOT NULL,
+  parent {long} NOT NULL,
+  catalog {long} NOT NULL,
+  kind INTEGER NOT NULL,
+  space INTEGER NOT NULL,
+  version {long} NOT NULL,
+  created_ms {long} NOT NULL,
+  updated_ms {long} NOT NULL,
+  dormant_ms {long} NOT NULL,
+  name {text} NOT NULL,
+  uuid {text} NOT NULL,
+  details {text} NOT NULL,
+  PRIMARY KEY (realm, id)
+);
+CREATE UNIQUE INDEX objects_by_name ON objects (realm, parent, space, name) WHERE dormant_ms = 0;
+CREATE INDEX objects_by_catalog ON objects (realm, catalog, id) WHERE dormant_ms = 0;
+CREATE INDEX namespaces_by_catalog ON objects (realm, catalog, name, id) WHERE kind = 2 AND dormant_ms = 0;
+CREATE INDEX objects_by_uuid ON objects (realm, catalog, uuid, id) WHERE uuid <> '';
+CREATE INDEX dormant_by_name ON objects (realm, parent, space, name, dormant_ms, id) WHERE dormant_ms <> 0;
+CREATE INDEX dormant_by_time ON objects (realm, dormant_ms, id) WHERE dormant_ms <> 0;
+CREATE TABLE grants (
+  realm INTEGER NOT NULL,
+  grantee {long} NOT NULL,
+  securable {long} NOT NULL,
+  privilege INTEGER NOT NULL,
+  PRIMARY KEY (realm, grantee, securable, privilege)
+){clustered};
+CREATE INDEX grants_by_securable ON grants (realm, securable, grantee);
+CREATE TABLE locations (
+  scope INTEGER NOT NULL,
+  location {text} NOT NULL,
+  realm INTEGER NOT NULL,
+  object {long} NOT NULL,
+  PRIMARY KEY (scope, location)
+){clustered};
+CREATE INDEX locations_by_object ON locations (realm, object);
+CREATE TABLE commits (
+  realm INTEGER NOT NULL,
+  revision {long} NOT NULL,
+  stamp {long} NOT NULL,
+  previous_stamp {long} NOT NULL,
+  touched {text} NOT NULL,
+  PRIMARY KEY (realm, revision)
+){clustered};
+CREATE TABLE changes (
+  realm INTEGER NOT NULL,
+  catalog {long} NOT NULL,
+  sequence {long} NOT NULL,
+  revision {long} NOT NULL,
+  stamp {long} NOT NULL,
+  time_ms {long} NOT NULL,
+  tag {long} NOT NULL,
+  object {long} NOT NULL,
+  parent {long} NOT NULL,
+  field INTEGER NOT NULL,
+  principal {text} NOT NULL,
+  action {text} NOT NULL,
+  tag_name {text} NOT NULL,
+  target {text} NOT NULL,
+  old_values {text} NOT NULL,
+  new_values {text} NOT NULL,
+  details {text} NOT NULL,
+  PRIMARY KEY (realm, catalog, sequence)
+){clustered};
+CREATE INDEX changes_by_object ON changes (realm, object, sequence) WHERE object <> 0;
+CREATE INDEX changes_by_tag ON changes (realm, tag, sequence) WHERE tag <> 0;
+)",
+    R"(CREATE TABLE assignments (
+  realm INTEGER NOT NULL,
+  object {long} NOT NULL,
+  field INTEGER NOT NULL,
+  tag {long} NOT NULL,
+  value {text} NOT NULL,
+  PRIMARY KEY (realm, object, field, tag)
+){clustered};
+CREATE INDEX assignments_by_tag ON assignments (realm, tag, object, field);
+CREATE INDEX assignments_by_value ON assignments (realm, tag, value, object, field);
+CREATE TABLE assignments_aside (
+  realm INTEGER NOT NULL,
+  tag {long} NOT NULL,
+  object {long} NOT NULL,
+  field INTEGER NOT NULL,
+  value {text} NOT NULL,
+  PRIMARY KEY (realm, tag, object, field)
+){clustered};
+)"};
+
+/// CREATE SCHEMA IF NOT EXISTS needs a right on the database even when an administrator has made the schema.
+constexpr std::string_view kCreatePostgresSchema =
+    "DO $$ BEGIN IF to_regnamespace('earmark') IS NULL THEN CREATE SCHEMA earmark; END IF; END $$;\n";
+
+}  // namespace
+
+std::string migration_script(Dialect dialect, int from, int to) {
+  const bool sqlite = dialect == Dialect::sqlite;
+  std::string script;
+  if (from >= to) return script;
+  if (from == 0) {
+    script = sqlite ? fmt::format("PRAGMA application_id = {};\n", kSqliteApplicationId) : kCreatePostgresSchema;
+  }
+  if (!sqlite) script += "SET LOCAL search_path = earmark;\n";
+  for (int version = from + 1; version <= to; ++version) {
+    script += fmt::format("-- Schema version {}\n", version);
+    script += fmt::format(fmt::runtime(kMigrations.at(static_cast<std::size_t>(version) - 1)),
+                          fmt::arg("text", sqlite ? "TEXT" : "TEXT COLLATE \"C\""),
+                          fmt::arg("long", sqlite ? "INTEGER" : "BIGINT"),
+                          fmt::arg("clustered", sqlite ? " WITHOUT ROWID" : ""));
+    script += fmt::format("INSERT INTO schema_versions VALUES ({});\n", version);
+  }
+  return script;
+}
+
+int read_schema_version(const Database& database, Connection& connection) {
+  static const Statement kSurvey = Statement::by_dialect(
+      "i", "SELECT (SELECT count(*) FROM sqlite_schema), application_id = $1 FROM pragma_application_id",
+      "SELECT count(*), count(*) FILTER (WHERE relname IN ('schema_versions', 'dormant_by_name')) / 2 "
+      "FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = 'earmark'");
+  static const Statement kVersion("", "SELECT coalesce(max(version), 0) FROM schema_versions");
+  bool empty = false;
+  bool ours = false;
+  connection.query(kSurvey, {kSqliteApplicationId}, [&](const Row& row) {
+    empty = row.integer(0) == 0;
+    ours = row.integer(1) == 1;
+  });
+  if (empty) return 0;
+  if (!ours) {
+    fail(ErrorKind::invalid, "{} is not an Earmark store: {} tables of another program. Name an empty one.",
+         database.name(), database.dialect() == Dialect::sqlite ? "it holds" : "its schema 'earmark' holds");
+  }
+  int version = 0;
+  connection.query(kVersion, {}, [&](const Row& row) { version = row.as<int>(0); });
+  require_known_schema(database, version);
+  return version;
+}
+
+void require_known_schema(const Database& database, int version) {
+  if (version <= kLatestSchema) return;
+  fail(ErrorKind::unavailable,
+       "{} has schema version {}, and this Earmark knows versions up to {}. Run a newer Earmark.", database.name(),
+       version, kLatestSchema);
+}
+
+int lock_schema(const Database& database, Connection& connection) {
+  static const Statement kLock = Statement::by_dialect("", "", "SELECT pg_advisory_xact_lock(1164800619, 1)");
+  connection.send(kLock);
+  return read_schema_version(database, connection);
+}
+
+int migrate(Database& database, int to) {
+  if (to < 1 || to > kLatestSchema) {
+    fail(ErrorKind::invalid, "There is no schema version {}. Versions run from 1 to {}.", to, kLatestSchema);
+  }
+  const auto connection = database.connect(Role::writer);
+  begin_writing(*connection);
+  const int found = lock_schema(database, *connection);
+  if (found > to) {
+    fail(ErrorKind::invalid, "{} has schema version {} and cannot go back to {}. Restore a backup instead.",
+         database.name(), found, to);
+  }
+  if (found < to) connection->script(migration_script(database.dialect(), found, to));
+  connection->commit();
+  return found;
+}
+
+}  // namespace earmark::store

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "store/sql/pool.hpp"
+#include "store/store.hpp"
+
+namespace earmark::store {
+
+/// An open database transaction on one realm. A snapshot is one that is only read from.
+/// The reads are in session_reads.cpp and the writes in session_writes.cpp.
+class SqlSession final : public Transaction {
+ public:
+  SqlSession(ConnectionPool::Lease connection, RealmId realm, const Head& head)
+      : connection_(std::move(connection)), realm_(realm), head_(head) {}
+
+  const Head& head() const override { return head_; }
+  std::vector<Node> load(std::span<const Id> ids) override;
+  std::vector<Id> find(std::span<const NameKey> keys) override;
+  std::vector<Id> find_by_uuid(Id catalog, const std::string& uuid) override;
+  std::vector<Entry> children(const NameKey& after, std::size_t limit) override;
+  std::vector<Entry> contents(Id catalog, Id after, std::size_t limit) override;
+  std::vector<Entry> namespaces(Id catalog) override;
+  std::vector<Id> dormant_named(const NameKey& key) override;
+  std::vector<Entry> dormant_before(std::int64_t time_ms, std::size_t limit) override;
+  std::vector<Id> grantees(Id securable) override;
+  std::vector<Change> changes(const ChangeQuery& query) override;
+  std::vector<Commit> commits(Revision after, std::size_t limit) override;
+  std::vector<AssignmentRow> assignments(Id tag, const std::optional<std::string>& value, Place after,
+                                         std::size_t limit) override;
+
+  void put_object(const Object& object) override;
+  void delete_object(Id id) override;
+  void put_grant(Id grantee, const Grant& grant) override;
+  void delete_grant(Id grantee, const Grant& grant) override;
+  std::optional<std::string> claim_locations(Id object, LocationScope scope,
+                                             std::span<const std::string> locations) override;
+  void append_changes(std::span<const Change> changes) override;
+  std::int64_t prune_changes(std::int64_t time_ms, std::size_t limit) override;
+  void put_assignments(std::span<const AssignmentRow> rows) override;
+  void delete_assignments(std::span<const AssignmentRow> rows) override;
+  void set_assignments_aside(Id tag) override;
+  std::vector<AssignmentRow> take_assignments_aside(Id tag, std::size_t limit) override;
+  void savepoint() override;
+  void release_savepoint() override;
+  void rollback_to_savepoint() override;
+  void commit(const Head& head, const Commit& record) override;
+
+ private:
+  /// Throws once the transaction has been committed.
+  Connection& connection();
+  bool keeps_assignments() const { return head_.schema_version >= kAssignmentSchema; }
+  void require_assignment_schema() const;
+  void release_locations(Id object);
+
+  std::vector<Id> select_ids(const Statement& statement, std::initializer_list<Cell> cells);
+  std::vector<Entry> select_entries(const Statement& statement, std::initializer_list<Cell> cells);
+  std::vector<AssignmentRow> select_assignments(const Statement& statement, std::initializer_list<Cell> cells);
+  static std::int64_t row_limit(std::size_t limit);
+
+  ConnectionPool::Lease connection_;
+  RealmId realm_;
+  Head head_;
+};
+
+}  // namespace earmark::store

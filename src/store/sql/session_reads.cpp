@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "model/text.hpp"
+#include "store/sql/rows.hpp"
+#include "store/sql/session.hpp"
+
+namespace earmark::store {
+namespace {
+
+/// The parameters are the realm, catalog, after, before, tag, object and limit.
+Statement select_changes(std::string_view index_column, bool newest_first) {
+  const std::string_view direction = newest_first ? " DESC" : "";
+  std::string condition = "catalog = $2 AND sequence > $3 AND sequence < $4";
+  std::string order = fmt::format("sequence{}", direction);
+  if (!index_column.empty()) {
+    // `+ 0` keeps SQLite off the primary key.
+    condition = fmt::format(
+        "{0} <> 0 AND ({0}, sequence) > ({1}, $3) AND ({0}, sequence) < ({1}, $4) AND catalog + 0 = $2 "
+        "AND ($5 = 0 OR tag = $5)",
+        index_column, index_column == "tag" ? "$5" : "$6");
+    order = fmt::format("{}{}, {}", index_column, direction, order);
+  }
+  return {"iiiiiii", fmt::format("SELECT {} FROM changes WHERE realm = $1 AND {} ORDER BY {} LIMIT $7",
+                                 kChangesTable.columns, condition, order)};
+}
+
+}  // namespace
+
+Connection& SqlSession::connection() {
+  if (!connection_) fail(ErrorKind::internal, "A store transaction was used after its commit.");
+  return *connection_;
+}
+
+std::int64_t SqlSession::row_limit(std::size_t limit) {
+  return static_cast<std::int64_t>(std::min<std::size_t>(limit, INT64_MAX));
+}
+
+std::vector<Id> SqlSession::select_ids(const Statement& statement, std::initializer_list<Cell> cells) {
+  std::vector<Id> ids;
+  connection().query(statement, cells, [&](const Row& row) { ids.push_back(row.integer(0)); });
+  return ids;
+}
+
+std::vector<Entry> SqlSession::select_entries(const Statement& statement, std::initializer_list<Cell> cells) {
+  std::vector<Entry> entries;
+  connection().query(statement, cells, [&](const Row& row) {
+    entries.push_back({row.integer(0), row.integer(1), row.as<Kind>(2), row.string(3)});
+  });
+  return entries;
+}
+
+std::vector<AssignmentRow> SqlSession::select_assignments(const Statement& statement,
+                                                          std::initializer_list<Cell> cells) {
+  std::vector<AssignmentRow> rows;
+  connection().query(statement, cells, [&](const Row& row) {
+    rows.push_back({{row.integer(0), row.as<FieldId>(1)}, row.integer(2), row.string(3)});
+  });
+  return rows;
+}
+
+std::vector<Node> SqlSession::load(std::span<const Id> ids) {
+  static const Statement kObjects = Statement::select_each(
+      "ii", fmt::format("SELECT {} FROM objects WHERE realm = $1 AND id = $2", kObjectsTable.columns));
+  static const Statement kAssignments = Statement::select_each(
+      "ii", "SELECT object, field, tag, value FROM assignments WHERE realm = $1 AND object = $2 ORDER BY field, tag");
+  static const Statement kGrants = Statement::select_each("ii",
+                                                          "SELECT grantee, securable, privilege FROM grants WHERE "
+                                                          "realm = $1 AND grantee = $2 ORDER BY securable, privilege");
+
+  std::vector<Node> nodes;
+  nodes.reserve(ids.size());
+  std::unordered_map<Id, std::size_t> positions(ids.size());
+  const Fill each_id = [&](std::size_t index, Cells& cells) { cells = {realm_, ids[index]}; };
+  connection().send_each(kObjects, ids.size(), each_id, [&](const Row& row) {
+    positions.emplace(row.integer(1), nodes.size());
+    nodes.push_back({.object = std::make_shared<const Object>(object_from_row(row))});
+  });
+  if (keeps_assignments()) {
+    connection().send_each(kAssignments, ids.size(), each_id, [&](const Row& row) {
+      const auto at = positions.find(row.integer(0));
+      if (at == positions.end()) return;
+      nodes[at->second].assignments.push_back({row.as<FieldId>(1), row.integer(2), row.string(3)});
+    });
+  }
+  connection().send_each(kGrants, ids.size(), each_id, [&](const Row& row) {
+    const auto at = positions.find(row.integer(0));
+    if (at != positions.end()) nodes[at->second].grants.push_back({row.integer(1), row.as<Privilege>(2)});
+  });
+  connection().wait();
+  for (Node& node : nodes) node.assignments.shrink_to_fit();
+  return nodes;
+}
+
+std::vector<Id> SqlSession::find(std::span<const NameKey> keys) {
+  static const Statement kFind = Statement::select_each(
+      "iiiti",
+      "SELECT $5 AS at, id FROM objects WHERE realm = $1 AND parent = $2 AND space = $3 AND name BETWEEN $4 AND $4 "
+      "AND dormant_ms = 0 ORDER BY name");
+  std::vector<Id> ids(keys.size(), kNoId);
+  connection().send_each(
+      kFind, keys.size(),
+      [&](std::size_t index, Cells& cells) {
+        const NameKey& key = keys[index];
+        // PostgreSQL refuses bytes that are not text even in a comparison. No object has the empty name.
+        cells = {realm_, key.parent, key.space, is_text(key.name) ? key.name : std::string_view(), index};
+      },
+      [&](const Row& row) { ids.at(row.as<std::size_t>(0)) = row.integer(1); });
+  connection().wait();
+  return ids;
+}
+
+std::vector<Id> SqlSession::find_by_uuid(Id catalog, const std::string& uuid) {
+  static const Statement kSelect("iit",
+                                 "SELECT id FROM objects WHERE realm = $1 AND catalog = $2 AND uuid BETWEEN $3 AND $3 "
+                                 "AND uuid <> '' ORDER BY uuid, id");
+  if (!is_text(uuid)) return {};
+  return select_ids(kSelect, {realm_, catalog, uuid});
+}
+
+std::vector<Entry> SqlSession::children(const NameKey& after, std::size_t limit) {
+  static const Statement kSelect("iiiti",
+                                 "SELECT id, parent, kind, name FROM objects WHERE realm = $1 AND parent = $2 "
+                                 "AND space = $3 AND name > $4 AND dormant_ms = 0 ORDER BY name LIMIT $5");
+  check_text("The name at which a page starts", after.name, SIZE_MAX);
+  return select_entries(kSelect, {realm_, after.parent, after.space, after.name, row_limit(limit)});
+}
+
+std::vector<Entry> SqlSession::contents(Id catalog, Id after, std::size_t limit) {
+  static const Statement kSelect(
+      "iiii",
+      "SELECT id, parent, kind, name FROM objects WHERE realm = $1 AND (catalog, id) > ($2, $3) "
+      "AND catalog <= $2 AND dormant_ms = 0 ORDER BY catalog, id LIMIT $4");
+  return select_entries(kSelect, {realm_, catalog, after, row_limit(limit)});
+}
+
+std::vector<Entry> SqlSession::namespaces(Id catalog) {
+  static const Statement kSelect(
+      "ii",
+      "SELECT id, parent, kind, name FROM objects WHERE realm = $1 AND catalog = $2 AND kind = 2 AND dormant_ms = 0 "
+      "ORDER BY name, id");
+  return select_entries(kSelect, {realm_, catalog});
+}
+
+std::vector<Id> SqlSession::dormant_named(const NameKey& key) {
+  static const Statement kSelect(
+      "iiit",
+      "SELECT id FROM objects WHERE realm = $1 AND parent = $2 AND space = $3 AND name BETWEEN $4 AND $4 "
+      "AND dormant_ms <> 0 ORDER BY name DESC, dormant_ms DESC, id DESC");
+  if (!is_text(key.name)) return {};
+  return select_ids(kSelect, {realm_, key.parent, key.space, key.name});
+}
+
+std::vector<Entry> SqlSession::dormant_before(std::int64_t time_ms, std::size_t limit) {
+  static const Statement kSelect("iii",
+                                 "SELECT id, parent, kind, name FROM objects WHERE realm = $1 AND dormant_ms <> 0 "
+                                 "AND dormant_ms < $2 ORDER BY dormant_ms, id LIMIT $3");
+  return select_entries(kSelect, {realm_, time_ms, row_limit(limit)});
+}
+
+std::vector<Id> SqlSession::grantees(Id securable) {
+  static const Statement kSelect(
+      "ii", "SELECT grantee FROM grants WHERE realm = $1 AND securable BETWEEN $2 AND $2 ORDER BY securable, grantee");
+  std::vector<Id> ids = select_ids(kSelect, {realm_, securable});
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+std::vector<Change> SqlSession::changes(const ChangeQuery& query) {
+  static const Statement kSelect[3][2] = {{select_changes("", false), select_changes("", true)},
+                                          {select_changes("tag", false), select_changes("tag", true)},
+                                          {select_changes("object", false), select_changes("object", true)}};
+  const int index = query.object != kNoId ? 2 : (query.tag != kNoId ? 1 : 0);
+  std::vector<Change> found;
+  connection().query(
+      kSelect[index][query.newest_first ? 1 : 0],
+      {realm_, query.catalog, query.after, query.before, query.tag, query.object, row_limit(query.limit)},
+      [&](const Row& row) { found.push_back(change_from_row(row)); });
+  return found;
+}
+
+std::vector<Commit> SqlSession::commits(Revision after, std::size_t limit) {
+  static const Statement kSelect("iii",
+                                 "SELECT revision, stamp, previous_stamp, touched FROM commits WHERE realm = $1 "
+                                 "AND revision > $2 ORDER BY revision LIMIT $3");
+  std::vector<Commit> found;
+  connection().query(kSelect, {realm_, after, row_limit(limit)}, [&](const Row& row) {
+    found.push_back({row.integer(0), row.integer(1), row.integer(2), decode_touched(row.text(3))});
+  });
+  return found;
+}
+
+std::vector<AssignmentRow> SqlSession::assignments(Id tag, const std::optional<std::string>& value, Place after,
+                                                   std::size_t limit) {
+  static const Statement kByTag(
+      "iiiii",
+      "SELECT object, field, tag, value FROM assignments WHERE realm = $1 AND (tag, object, field) > ($2, $3, $4) "
+      "AND tag <= $2 ORDER BY tag, object, field LIMIT $5");
+  static const Statement kByValue(
+      "iiiiit",
+      "SELECT object, field, tag, value FROM assignments WHERE realm = $1 AND tag = $2 "
+      "AND (value, object, field) > ($6, $3, $4) AND value <= $6 ORDER BY value, object, field LIMIT $5");
+  if (!keeps_assignments() || (value && !is_text(*value))) return {};
+  if (value) return select_assignments(kByValue, {realm_, tag, after.object, after.field, row_limit(limit), *value});
+  return select_assignments(kByTag, {realm_, tag, after.object, after.field, row_limit(limit)});
+}
+
+}  // namespace earmark::store

@@ -1,0 +1,103 @@
+#include "store/sql/statement.hpp"
+
+#include <atomic>
+
+#include <fmt/core.h>
+
+namespace earmark::store {
+namespace {
+
+std::size_t next_statement_id() {
+  static std::atomic<std::size_t> next = 0;
+  return next++;
+}
+
+std::string with_parameter_prefix(std::string_view text, std::string_view prefix) {
+  std::string result;
+  for (const char letter : text) {
+    if (letter == '$') {
+      result += prefix;
+    } else {
+      result += letter;
+    }
+  }
+  return result;
+}
+
+/// "$1, $2, $3" for the prefix "$".
+std::string parameter_list(std::string_view prefix, std::size_t count) {
+  std::string list;
+  for (std::size_t number = 1; number <= count; ++number) {
+    list += fmt::format("{}{}{}", number > 1 ? ", " : "", prefix, number);
+  }
+  return list;
+}
+
+std::string unnested_parameters(std::size_t count) {
+  return fmt::format("unnest({}) AS given({})", parameter_list("$", count), parameter_list("p", count));
+}
+
+/// OFFSET 0 keeps the planner from turning one index look-up for each row into some other join.
+std::string lateral_select(std::size_t count, std::string_view select) {
+  return fmt::format("SELECT found.* FROM {}, LATERAL ({} OFFSET 0) AS found", unnested_parameters(count),
+                     with_parameter_prefix(select, "given.p"));
+}
+
+std::string select_row_addresses(std::string_view table, std::string_view condition, std::string_view order) {
+  return fmt::format("SELECT ctid AS address FROM {} WHERE {} ORDER BY {}", table, condition, order);
+}
+
+std::string delete_at_addresses(std::string_view table, std::string_view select) {
+  return fmt::format("DELETE FROM {} WHERE ctid = ANY (ARRAY({}))", table, select);
+}
+
+std::string delete_where(std::string_view table, std::string_view condition) {
+  return fmt::format("DELETE FROM {} WHERE {}", table, condition);
+}
+
+}  // namespace
+
+Statement::Statement(std::string_view types, std::string_view text, Patience patience)
+    : id_(next_statement_id()),
+      types_(types),
+      sqlite_(with_parameter_prefix(text, "?")),
+      postgres_(text),
+      patience_(patience) {}
+
+Statement Statement::by_dialect(std::string_view types, std::string_view sqlite, std::string_view postgres,
+                                Patience patience) {
+  Statement statement(types, sqlite, patience);
+  statement.postgres_ = postgres;
+  return statement;
+}
+
+Statement Statement::for_each_row(std::string_view types, std::string_view sqlite, std::string_view postgres) {
+  Statement statement = by_dialect(types, sqlite, postgres);
+  statement.takes_arrays_ = true;
+  return statement;
+}
+
+Statement Statement::erase(std::string_view types, std::string_view table, std::string_view condition,
+                           std::string_view order, Patience patience) {
+  return by_dialect(types, delete_where(table, condition),
+                    delete_at_addresses(table, select_row_addresses(table, condition, order)), patience);
+}
+
+Statement Statement::select_each(std::string_view types, std::string_view select) {
+  return for_each_row(types, select, lateral_select(types.size(), select));
+}
+
+Statement Statement::insert_each(std::string_view types, std::string_view into, std::string_view on_conflict) {
+  return for_each_row(
+      types, fmt::format("INSERT INTO {} VALUES ({}) {}", into, parameter_list("$", types.size()), on_conflict),
+      fmt::format("INSERT INTO {} SELECT * FROM {} {}", into, unnested_parameters(types.size()), on_conflict));
+}
+
+Statement Statement::erase_each(std::string_view types, std::string_view table, std::string_view condition,
+                                std::string_view order) {
+  return for_each_row(
+      types, delete_where(table, condition),
+      delete_at_addresses(table, lateral_select(types.size(), select_row_addresses(table, condition, order))));
+}
+
+}  // namespace earmark::store

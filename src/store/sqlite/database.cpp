@@ -1,0 +1,105 @@
+#include "store/sqlite/database.hpp"
+
+#include <cerrno>
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "model/error.hpp"
+#include "store/descriptor.hpp"
+#include "store/sql/schema.hpp"
+#include "store/sqlite/checkpointer.hpp"
+#include "store/sqlite/memory_vfs.hpp"
+
+namespace earmark::store {
+namespace {
+
+/// In pages of 4 KiB. The log holds about four times as many.
+constexpr int kDiskCheckpointFrames = 8192;
+constexpr int kMemoryCheckpointFrames = 1024;
+
+class SqliteDatabase final : public Database {
+ public:
+  SqliteDatabase() : path_("memory:"), vfs_(std::make_unique<MemoryVfs>()) { start_writing(kMemoryCheckpointFrames); }
+
+  SqliteDatabase(const std::filesystem::path& path, Access access) {
+    std::error_code error;
+    // Every name of the file must lead to one lock.
+    path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error).string();
+    if (error) fail(ErrorKind::invalid, "Cannot open the store {}: {}.", path.string(), error.message());
+    if (!std::filesystem::exists(path_, error)) {
+      if (access == Access::inspect) {
+        fail(ErrorKind::not_found, "There is no store at {}. Name one with --data or --store.", path_);
+      }
+      std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), error);
+      // It holds secrets. SQLite gives its log the same mode.
+      const Descriptor created(path_, O_WRONLY | O_CREAT, "create the store");
+    }
+    // Before anything is changed, so that a stranger's file or a newer store is left as it was.
+    read_schema_version(*this, *open());
+    if (access == Access::inspect) return;
+    lock();
+    start_writing(kDiskCheckpointFrames);
+  }
+
+  Dialect dialect() const override { return Dialect::sqlite; }
+  std::string name() const override { return path_; }
+
+  std::unique_ptr<Connection> connect(Role role) override {
+    auto connection = open();
+    if (role == Role::writer) {
+      // Debian's build overwrites freed pages by default, which doubles the cost of a big delete.
+      connection->script(
+          "PRAGMA cache_size = -49152; PRAGMA journal_size_limit = 167772160; PRAGMA secure_delete = FAST");
+      if (checkpointer_) checkpointer_->watch(*connection);
+    }
+    return connection;
+  }
+
+ private:
+  std::unique_ptr<SqliteConnection> open() const {
+    auto connection = std::make_unique<SqliteConnection>(path_, vfs_ ? vfs_->name() : nullptr);
+    connection->script("PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF");
+    return connection;
+  }
+
+  /// On a file of its own: closing any descriptor of the database would drop SQLite's locks on it.
+  void lock() {
+    lock_ = Descriptor(path_ + ".lock", O_RDWR | O_CREAT, "lock the store with");
+    if (::flock(lock_.number(), LOCK_EX | LOCK_NB) == 0) return;
+    if (errno != EWOULDBLOCK) fail_on_file("lock the store", path_);
+    fail(ErrorKind::unavailable,
+         "Another Earmark server is already using {}. Stop it first, or use another --data folder. Several servers "
+         "can share a postgresql:// store.",
+         path_);
+  }
+
+  void start_writing(int checkpoint_frames) {
+    static const Statement kUseLog("", "PRAGMA journal_mode = WAL");
+    auto connection = open();
+    connection->query(kUseLog, {}, [&](const Row& row) {
+      if (row.text(0) == "wal") return;
+      fail(ErrorKind::invalid, "The file system of {} cannot hold a write-ahead log. Use a local disk.", path_);
+    });
+    // A connection joins the log with its first read.
+    read_schema_version(*this, *connection);
+    checkpointer_ = std::make_unique<Checkpointer>(std::move(connection), checkpoint_frames);
+  }
+
+  std::string path_;
+  std::unique_ptr<MemoryVfs> vfs_;
+  Descriptor lock_;
+  std::unique_ptr<Checkpointer> checkpointer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open_sqlite(const std::filesystem::path& path, Access access) {
+  return std::make_unique<SqliteDatabase>(path, access);
+}
+
+std::unique_ptr<Database> open_memory() {
+  return std::make_unique<SqliteDatabase>();
+}
+
+}  // namespace earmark::store

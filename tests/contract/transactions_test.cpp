@@ -1,0 +1,147 @@
+#include <thread>
+
+#include "contract/contract.hpp"
+
+namespace earmark::store {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+TEST_P(Contract, RealmsKeepTheirFirstSecretAndShareNothing) {
+  EXPECT_EQ(store_->ensure_realm("default", "later").secret, "secret");
+  const RealmInfo other = store_->ensure_realm("Default", "s");
+  ASSERT_EQ(store_->realms().size(), 2U);
+  write([&](Transaction& txn) { txn.put_object(object(5, 1, Kind::tag, "t")); });
+  EXPECT_EQ(store_->probe(other.id).revision, 0);
+  const auto txn = store_->begin(other.id);
+  EXPECT_THAT(txn->contents(kCatalog, 0, 9), IsEmpty());
+  txn->delete_object(5);
+  commit(*txn);
+  EXPECT_EQ(load(5).size(), 1U);
+}
+
+TEST_P(Contract, ACommitStoresItsHeadAndItsRecord) {
+  store_->begin(realm_)->commit({3, -7, 40, 50, 6}, {3, -7, 0, std::vector<Id>{4, 1LL << 40}});
+  store_->begin(realm_)->commit({4, INT64_MAX, 41, 51, 7}, {4, INT64_MAX, -7, std::nullopt});
+  const Head head = store_->probe(realm_);
+  EXPECT_EQ(std::vector({head.revision, head.stamp, head.last_id, head.last_sequence, head.pruned_sequence}),
+            (std::vector<std::int64_t>{4, INT64_MAX, 41, 51, 7}));
+  EXPECT_EQ(head.schema_version, version());
+  write([](Transaction&) {});
+  const std::vector<Commit> commits = read()->commits(0, 9);
+  ASSERT_EQ(commits.size(), 3U);
+  EXPECT_THAT(commits[0].touched.value(), ElementsAre(4, 1LL << 40));
+  EXPECT_FALSE(commits[1].touched);
+  EXPECT_EQ(commits[1].previous_stamp, -7);
+  EXPECT_THAT(commits[2].touched.value(), IsEmpty());
+  EXPECT_EQ(read()->commits(3, 1).at(0).stamp, INT64_MAX);
+}
+
+TEST_P(Contract, ReadersKeepTheirMomentAndNeverWaitForAWriter) {
+  const Id id = 5;
+  const auto before = read();
+  const auto txn = store_->begin(realm_);
+  txn->put_object(object(id, 1, Kind::tag, "t"));
+  EXPECT_EQ(txn->load({&id, 1}).size(), 1U);
+  EXPECT_THAT(load(id), IsEmpty());
+  EXPECT_EQ(store_->probe(realm_).revision, 0);
+  commit(*txn);
+  EXPECT_THAT(before->load({&id, 1}), IsEmpty());
+  EXPECT_EQ(load(id).size(), 1U);
+}
+
+TEST_P(Contract, WhatIsRolledBackOrAbandonedLeavesNothing) {
+  store_->begin(realm_)->put_object(object(4, 1, Kind::tag, "abandoned"));
+  write([&](Transaction& txn) {
+    for (const Id id : {5, 6, 7}) {
+      txn.savepoint();
+      txn.put_object(object(id, 1, Kind::tag, std::to_string(id)));
+      id == 6 ? txn.rollback_to_savepoint() : txn.release_savepoint();
+    }
+  });
+  EXPECT_THAT(ids(read()->contents(kCatalog, 0, 9)), ElementsAre(5, 7));
+}
+
+TEST_P(Contract, WritersTakeTurnsWhileReadersSeeWholeCommits) {
+  constexpr int kThreads = 4;
+  constexpr int kRounds = 10;
+  {
+    std::vector<std::jthread> threads(kThreads);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        for (int round = 0; round < kRounds; ++round) {
+          write([&](Transaction& txn) {
+            const Id id = txn.head().revision + 1;
+            txn.put_object(object(id, 1, Kind::tag, std::to_string(id)));
+          });
+          const auto snapshot = read();
+          EXPECT_EQ(std::ssize(snapshot->contents(kCatalog, 0, 999)), snapshot->head().revision);
+        }
+      });
+    }
+  }
+  EXPECT_EQ(store_->probe(realm_).revision, kThreads * kRounds);
+}
+
+TEST_P(Contract, HistoryIsReadByCatalogTagAndObjectAndPrunedFromItsStart) {
+  std::vector<Change> changes;
+  changes.reserve(8);
+  for (std::int64_t sequence = 1; sequence <= 8; ++sequence) {
+    changes.push_back({.sequence = sequence,
+                       .time_ms = sequence == 4 ? 1 : sequence * 10,
+                       .catalog = sequence <= 6 ? kCatalog : kNoId,
+                       .tag = 20 + sequence % 2,
+                       .object = 30 + sequence % 3});
+  }
+  changes[0] = {1,
+                2,
+                -3,
+                10,
+                "ann",
+                "set",
+                kCatalog,
+                21,
+                "pii",
+                31,
+                0,
+                9,
+                Target{TargetType::column, {"a\"", "\\"}, "c"},
+                {""},
+                {"x\n", "é"},
+                "{\"k\":1}"};
+  write([&](Transaction& txn) { txn.append_changes(changes); });
+  EXPECT_THAT(read()->changes({.catalog = kCatalog, .limit = 2}), ElementsAre(changes[0], changes[1]));
+
+  const auto sequences = [&](ChangeQuery query) {
+    query.limit = 9;
+    std::vector<std::int64_t> found;
+    for (const Change& change : read()->changes(query)) found.push_back(change.sequence);
+    return found;
+  };
+  EXPECT_THAT(sequences({.catalog = kCatalog, .after = 2, .before = 5, .newest_first = true}), ElementsAre(4, 3));
+  EXPECT_THAT(sequences({.catalog = kCatalog, .after = 1, .tag = 21}), ElementsAre(3, 5));
+  EXPECT_THAT(sequences({.catalog = kCatalog, .before = 6, .tag = 20, .newest_first = true}), ElementsAre(4, 2));
+  EXPECT_THAT(sequences({.catalog = kCatalog, .object = 31, .newest_first = true}), ElementsAre(4, 1));
+  EXPECT_THAT(sequences({.catalog = kCatalog, .tag = 20, .object = 31}), ElementsAre(4));
+
+  write([&](Transaction& txn) { EXPECT_EQ(txn.prune_changes(30, 9), 2); });
+  EXPECT_THAT(sequences({.catalog = kCatalog}), ElementsAre(3, 4, 5, 6));
+  write([&](Transaction& txn) {
+    EXPECT_EQ(txn.prune_changes(30, 9), 0);
+    EXPECT_EQ(txn.prune_changes(999, 1), 7);
+  });
+  EXPECT_THAT(sequences({.catalog = kCatalog}), ElementsAre(4, 5, 6));
+  EXPECT_THAT(sequences({}), ElementsAre(8));
+}
+
+TEST_P(Contract, AssignmentsNeedTheirSchemaVersion) {
+  const AssignmentRow row{{5, 1}, 9, "v"};
+  write([&](Transaction& txn) {
+    if (version() >= kAssignmentSchema) return txn.put_assignments({&row, 1});
+    EXPECT_ERROR(unsupported, "schema version 2", txn.put_assignments({&row, 1}));
+    EXPECT_ERROR(unsupported, "earmark migrate", txn.set_assignments_aside(9));
+  });
+  EXPECT_EQ(read()->assignments(9, std::nullopt, {}, 9).size(), version() >= kAssignmentSchema ? 1U : 0U);
+}
+
+}  // namespace earmark::store
