@@ -2,6 +2,9 @@ set(EARMARK_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these falsely inside the standard library when it optimises.
   list(APPEND EARMARK_WARNINGS -Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overread -Wno-array-bounds)
+else()
+  # Clang raises this inside libstdc++ 12's std::stable_sort.
+  list(APPEND EARMARK_WARNINGS -Wno-deprecated-declarations)
 endif()
 if(EARMARK_WERROR)
   list(APPEND EARMARK_WARNINGS -Werror)

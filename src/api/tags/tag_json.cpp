@@ -36,6 +36,13 @@ JsonObject tag_json(const Object& tag) {
   return json;
 }
 
+std::string single_value(const Fields& fields) {
+  Values values = fields.strings("values");
+  if (values.size() != 1) fail(ErrorKind::invalid, "'values' must hold exactly one value, not {}.", values.size());
+  check_text("A tag value", values.front(), kMaxValueBytes);
+  return std::move(values.front());
+}
+
 Path levels_parameter(const Call& call, std::string_view name) {
   const std::optional<std::string> joined = filled_parameter(call, name);
   return joined ? split(*joined, '\x1f') : Path();

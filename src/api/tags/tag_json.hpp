@@ -14,6 +14,8 @@ namespace earmark::api {
 Wording tag_wording(const Error& error);
 
 JsonObject tag_json(const Object& tag);
+/// The one member of "values", which may be empty.
+std::string single_value(const Fields& fields);
 
 /// The target that `namespace`, `target-name`, `column` and `target-type` address.
 Target addressed_target(const Call& call);

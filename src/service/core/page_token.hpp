@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "service/core/realm.hpp"
 
@@ -12,6 +14,10 @@ namespace earmark::service {
 std::string seal_page_token(const Realm& realm, std::string_view listing, std::string_view position);
 /// The position. Throws `invalid` unless the token was sealed for the same realm and listing.
 std::string open_page_token(const Realm& realm, std::string_view listing, std::string_view token);
+
+/// As the two above, for a listing in the order of places. An empty token is the start.
+std::string seal_place(const Realm& realm, std::string_view listing, store::Place place);
+store::Place open_place(const Realm& realm, std::string_view listing, std::string_view token);
 
 struct PageRequest {
   std::size_t size = kDefaultPageSize;

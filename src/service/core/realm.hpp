@@ -57,7 +57,7 @@ class Realm {
   /// of it stays. It may run twice, so it changes nothing outside its Txn and moves nothing out of its captures.
   /// It does no parsing and touches no file or network.
   void write(const Caller& caller, const Writing& writing, Weight weight = Weight::light);
-  /// As write(), but returns at once; `done` is called once, and must be quick. Both outlive the call.
+  /// As write(), but returns at once; `done` is called once, and must be quick and not throw.
   void write_later(Caller caller, Writing writing, Done done, Weight weight = Weight::light);
 
   /// Calls `wake` once, from any thread, when the realm has passed that revision, through any server.

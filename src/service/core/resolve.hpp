@@ -15,6 +15,11 @@ enum class Manner {
   discreet,  ///< As if it were missing. For batches and SQL.
 };
 
+/// To start a message: "Catalog role".
+std::string title_of(Kind kind);
+/// For messages: a dotted path, or just the name of what has none.
+std::string full_name(View& view, const Object& object);
+
 /// Null if there is no live child of exactly that kind's name space, or if it is discreetly hidden.
 NodePtr find_child(View& view, Id parent, Kind kind, std::string_view name, Manner manner);
 /// For things named within a catalog or the realm: "Tag does not exist: NAME".

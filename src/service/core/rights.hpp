@@ -45,6 +45,7 @@ class Rights {
  private:
   Privileges granted_on(Id id) const;
   void adopt(const Node& principal_role);
+  bool leads_to_a_grant(Id id);
 
   View& view_;
   bool root_ = false;

@@ -12,6 +12,9 @@ namespace earmark::service {
 
 class Draft;
 
+/// The details of an "unset" that nobody asked for: its object or column went.
+inline constexpr std::string_view kCausedByDrop = R"({"cause":"drop"})";
+
 enum class Outcome { unchanged, added, changed };
 
 /// One write, under its realm's lock. It reads what it wrote, though a NodePtr keeps showing what it showed.
@@ -27,6 +30,7 @@ class Txn final : public View {
   std::vector<NodePtr> get_all(std::span<const Id> ids) override;
   std::vector<NodePtr> child_all(std::span<const store::NameKey> keys) override;
   store::Snapshot& store() override;
+  const store::Head& head() override;
 
   std::int64_t now_ms() const;
 
@@ -63,18 +67,25 @@ class Txn final : public View {
   /// Deletes some of the history from before that time. Returns whether any went.
   bool prune_history(std::int64_t before_ms);
 
+  /// Has this write undone when it returns, without an error: a dry run.
+  void abandon() { abandoned_ = true; }
+  bool abandoned() const { return abandoned_; }
+
   /// Throws unless this store, at its schema version, keeps assignments.
   void require_assignments();
 
  private:
   Change change_at(std::string action, const Object& object, FieldId field = kWholeObject);
-  void log_assignment(const Object& tag, const Object& object, FieldId field, Values old_values, Values new_values);
-  void log_update(const Node& before, const Node& after);
+  void log_assignment(const Object& tag, const Object& object, FieldId field, Values old_values, Values new_values, std::string_view details = {});
+  /// `after` is null for a drop.
+  void log_update(const Node& before, const Node* after);
+  void log_renames(const Object& old, const Object& now);
   void log_grant(std::string action, const Object& grantee, const Grant& grant);
   void check_name_is_free(const Object& object);
   NodePtr replace(const Node& before, Object object);
 
   Draft& draft_;
+  bool abandoned_ = false;
 };
 
 }  // namespace earmark::service

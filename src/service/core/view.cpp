@@ -26,7 +26,27 @@ std::vector<store::Entry> View::children(Id parent, Kind kind, std::string_view 
 }
 
 std::vector<NodePtr> View::child_nodes(Id parent, Kind kind, std::string_view after, std::size_t limit) {
-  const std::vector<store::Entry> entries = children(parent, kind, after, limit);
+  return nodes_of(children(parent, kind, after, limit));
+}
+
+bool View::keeps_assignments() {
+  return caller_.realm->abilities().assignments && head().schema_version >= store::kAssignmentSchema;
+}
+
+std::vector<store::AssignmentRow> View::assignments(Id tag, const std::optional<std::string>& value,
+                                                    store::Place after, std::size_t limit) {
+  if (!keeps_assignments()) return {};
+  return store().assignments(tag, value, after, limit);
+}
+
+std::vector<NodePtr> View::carriers_of(std::span<const store::AssignmentRow> rows) {
+  std::vector<Id> ids;
+  ids.reserve(rows.size());
+  for (const store::AssignmentRow& row : rows) ids.push_back(row.place.object);
+  return get_all(ids);
+}
+
+std::vector<NodePtr> View::nodes_of(std::span<const store::Entry> entries) {
   std::vector<Id> ids;
   ids.reserve(entries.size());
   for (const store::Entry& entry : entries) ids.push_back(entry.id);

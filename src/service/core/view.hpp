@@ -39,6 +39,18 @@ class View {
   /// For scans. Only service/ may use it.
   virtual store::Snapshot& store() = 0;
 
+  virtual const store::Head& head() { return store().head(); }
+
+  /// Whether this store, at its schema version, has assignments at all.
+  bool keeps_assignments();
+  /// As store::Snapshot::assignments, but none where none are kept.
+  std::vector<store::AssignmentRow> assignments(Id tag, const std::optional<std::string>& value, store::Place after,
+                                                std::size_t limit);
+  /// The object of each row, or null.
+  std::vector<NodePtr> carriers_of(std::span<const store::AssignmentRow> rows);
+  /// As get_all(), for what a scan found.
+  std::vector<NodePtr> nodes_of(std::span<const store::Entry> entries);
+
   /// As get(), for an id that a row of this revision refers to.
   NodePtr at(Id id);
   /// Up to `limit` live children in the name space of `kind`, by name, after that name.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "service/core/realm.hpp"
@@ -7,8 +8,17 @@
 
 namespace earmark::service {
 
+/// A tag and a place where the caller may set or unset it.
+struct Slot {
+  std::shared_ptr<const Object> tag;
+  store::Place place;
+};
+
+/// Finds both and checks both privileges. `verb` is attach or detach.
+Slot require_slot(View& view, const NodePtr& catalog, std::string_view tag, const Target& target, Verb verb,
+                  Manner manner);
+
 /// Sets or replaces the target's value. Setting the same value again records nothing.
-/// Discreetly, that also holds for a value that is no longer allowed, so that a file can be applied twice.
 Outcome assign(Txn& txn, const NodePtr& catalog, std::string_view tag, const Target& target, std::string_view value,
                Manner manner = Manner::frank);
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "api/route.hpp"
+#include "service/tags/definitions.hpp"
+
+/// What the routes about tags do alike. Each has a `{catalog}` in its pattern.
+namespace earmark::api {
+
+/// Adds the routes under `base`, with Polaris's names for their errors.
+void add_tag_family(Routes& routes, std::string_view base, Routes family);
+
+/// Runs `body(View&, catalog)` in a read.
+template <typename Body>
+auto read_tags(const Call& call, const Body& body, service::Manner manner = service::Manner::frank) {
+  return service::read(call.caller(), [&](service::View& view) {
+    return body(view, service::require_tag_catalog(view, call.param("catalog"), manner));
+  });
+}
+
+/// Runs `body(Txn&, catalog)` in a write.
+template <typename Body>
+auto write_tags(const Call& call, const Body& body, service::Manner manner = service::Manner::frank,
+                service::Weight weight = service::Weight::light) {
+  return service::write(
+      call.caller(),
+      [&](service::Txn& txn) { return body(txn, service::require_tag_catalog(txn, call.param("catalog"), manner)); },
+      weight);
+}
+
+using Render = std::function<std::string(service::View&, const Call&)>;
+/// Answers with the JSON that `render` gives: from the cache without leaving this thread if that will do, and
+/// otherwise on the read lane. Never blocks.
+void answer_from_cache(const CallPtr& call, Render render);
+
+/// Closes the list that `opened` ends in, and adds the next page's token.
+http::Response page_reply(std::string opened, const std::string& next_token);
+
+}  // namespace earmark::api

@@ -1,0 +1,172 @@
+// Polaris's tag routes.
+#include <algorithm>
+
+#include "api/routes.hpp"
+#include "api/tags/tag_calls.hpp"
+#include "api/tags/tag_json.hpp"
+#include "model/text.hpp"
+#include "service/mirror/mirrors.hpp"
+#include "service/tags/assignments.hpp"
+#include "service/tags/definitions.hpp"
+#include "service/tags/scans.hpp"
+
+namespace earmark::api {
+namespace {
+
+/// A larger body is parsed on a lane, where it holds up no other connection.
+constexpr std::size_t kInlineBodyBytes = 8 * kKiB;
+
+void check_rest_tag_name(std::string_view name) {
+  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+  if (name.empty() || name.find_first_not_of(kAllowed) != std::string_view::npos) {
+    fail(ErrorKind::invalid, "A tag name must match [A-Za-z0-9_-]+, and '{}' does not.", printable(name));
+  }
+}
+
+http::Response tag_reply(const NodePtr& tag) { return json_reply(JsonObject{{"tag", tag_json(*tag->object)}}); }
+
+http::Response handle_create_tag(Call& call) {
+  const Json body = call.json();
+  const Fields fields(body, "the tag");
+  const std::string name = fields.string("name");
+  check_rest_tag_name(name);
+  const TagDefinition definition = definition_from_json(fields);
+  return tag_reply(write_tags(call, [&](service::Txn& txn, const NodePtr& catalog) {
+    return service::create_tag(txn, catalog, name, definition);
+  }));
+}
+
+http::Response handle_list_tags(Call& call) {
+  const service::PageRequest request = call.page();
+  const auto page = read_tags(call, [&](service::View& view, const NodePtr& catalog) {
+    return service::list_tags(view, catalog, request);
+  });
+  std::string out = R"({"identifiers":[)";
+  for (const store::Entry& entry : page.rows) {
+    append_json_string(out.append(&entry == page.rows.data() ? "" : ",").append(R"({"name":)"), entry.name);
+    out += '}';
+  }
+  return page_reply(std::move(out), page.next_token);
+}
+
+http::Response handle_load_tag(Call& call) {
+  return tag_reply(read_tags(call, [&](service::View& view, const NodePtr& catalog) {
+    return service::load_tag(view, catalog, call.param("tag"));
+  }));
+}
+
+http::Response handle_update_tag(Call& call) {
+  const Json body = call.json();
+  TagUpdate update = tag_update_from_json(Fields(body, "the update"));
+  if (update.name && *update.name != call.param("tag")) check_rest_tag_name(*update.name);
+  // The service refuses an empty version, once it has found the tag.
+  if (!update.expected_version) update.expected_version.emplace();
+  return tag_reply(write_tags(call, [&](service::Txn& txn, const NodePtr& catalog) {
+    return service::update_tag(txn, catalog, call.param("tag"), update);
+  }));
+}
+
+http::Response handle_drop_tag(Call& call) {
+  const bool all = call.flag("detach-all");
+  write_tags(
+      call,
+      [&](service::Txn& txn, const NodePtr& catalog) {
+        service::drop_tag(txn, catalog, call.param("tag"), all ? service::Detach::all : service::Detach::nothing);
+      },
+      service::Manner::frank, all ? service::Weight::heavy : service::Weight::light);
+  return no_content();
+}
+
+/// An assignment to make, or without a value one to remove.
+struct MappingRequest {
+  Target target;
+  std::optional<std::string> value;
+
+  void apply(service::Txn& txn, const Call& call) const {
+    const NodePtr catalog = service::require_tag_catalog(txn, call.param("catalog"));
+    const std::string& tag = call.param("tag");
+    if (value) {
+      service::assign(txn, catalog, tag, target, *value);
+    } else if (!service::unassign(txn, catalog, tag, target)) {
+      fail(ErrorKind::not_found, Subject::mapping, "Tag {} is not set on {}.", tag, describe(target));
+    }
+  }
+};
+
+MappingRequest parse_mapping(Call& call) {
+  const Json body = call.json();
+  const Fields fields(body, "the request");
+  MappingRequest mapping{target_from_json(fields.value("target")), std::nullopt};
+  if (call.request().method == http::Method::put) {
+    mapping.value = single_value(fields);
+    if (mapping.value->empty()) fail(ErrorKind::invalid, "A tag value must not be empty.");
+  } else if (fields.has("values")) {
+    fail(ErrorKind::invalid, "POST removes an assignment and takes no 'values'. To assign, use PUT.");
+  }
+  return mapping;
+}
+
+void start_mapping(const CallPtr& call, service::Mirrors& mirrors) {
+  if (call->request().body.size() > kInlineBodyBytes || mirrors.follows(call->realm(), call->param("catalog"))) {
+    call->run_on(Lane::write, [&mirrors](Call& slow) {
+      const MappingRequest mapping = parse_mapping(slow);
+      if (mapping.value) mirrors.discover(slow.caller(), slow.param("catalog"), {&mapping.target, 1});
+      service::write(slow.caller(), [&](service::Txn& txn) { mapping.apply(txn, slow); });
+      return no_content();
+    });
+    return;
+  }
+  call->realm().write_later(
+      call->caller(), [call, mapping = parse_mapping(*call)](service::Txn& txn) { mapping.apply(txn, *call); },
+      [call](const std::exception_ptr& error) { error ? call->fail(error) : call->reply(no_content()); });
+}
+
+void start_object_tags(const CallPtr& call) {
+  const service::TagView tag_view = parse_tag_view(call->query("view"), service::TagView::direct);
+  answer_from_cache(call, [tag_view, target = addressed_target(*call)](service::View& view, const Call& asked) {
+    constexpr std::size_t kUsualReplyBytes = 1000;
+    const NodePtr catalog = service::require_tag_catalog(view, asked.param("catalog"));
+    std::string out;
+    out.reserve(kUsualReplyBytes);
+    append_object_tags(out.append(R"({"object-tags":)"), view, service::object_tags(view, catalog, target, tag_view),
+                       Dialect::polaris);
+    out += '}';
+    return out;
+  });
+}
+
+http::Response handle_tagged_objects(Call& call) {
+  const service::PageRequest request = call.page();
+  const std::optional<std::string> value = call.query("value");
+  const auto page = read_tags(call, [&](service::View& view, const NodePtr& catalog) {
+    return service::tagged_objects(view, catalog, call.param("tag"), value, request);
+  });
+  std::string out = R"({"objects":[)";
+  for (const service::TaggedObject& row : page.rows) {
+    append_json(out.append(&row == page.rows.data() ? "" : ",").append(R"({"target":)"), row.target);
+    append_json_strings(out.append(R"(,"values":)"), row.values);
+    out += R"(,"apply-method":"MANUAL"})";
+  }
+  return page_reply(std::move(out), page.next_token);
+}
+
+}  // namespace
+
+void add_tag_routes(Routes& routes, const Context& context) {
+  using http::Method;
+  const auto mapping = [&mirrors = context.mirrors](const CallPtr& call) { start_mapping(call, mirrors); };
+  add_tag_family(routes, "/api/catalog/polaris/v1/{catalog}",
+                 {
+                     {Method::post, "/tags", handle_create_tag, Lane::write},
+                     {Method::get, "/tags", handle_list_tags},
+                     {Method::get, "/tags/{tag}", handle_load_tag},
+                     {Method::put, "/tags/{tag}", handle_update_tag, Lane::write},
+                     {Method::delete_, "/tags/{tag}", handle_drop_tag, Lane::write},
+                     {.method = Method::put, .pattern = "/tags/{tag}/mappings", .start = mapping},
+                     {.method = Method::post, .pattern = "/tags/{tag}/mappings", .start = mapping},
+                     {Method::get, "/tags/{tag}/objects", handle_tagged_objects},
+                     {.method = Method::get, .pattern = "/object-tags", .start = start_object_tags},
+                 });
+}
+
+}  // namespace earmark::api

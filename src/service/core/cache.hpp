@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <shared_mutex>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "model/node.hpp"
+#include "service/core/fair_lock.hpp"
+#include "store/store.hpp"
+
+namespace earmark::service {
+
+std::uint64_t name_hash(Id parent, Kind space, std::string_view name);
+bool has_name(const Object& object, Id parent, Kind space, std::string_view name);
+
+/// A realm's hot nodes, true at one revision and bounded in bytes. Safe from any thread.
+/// Each node also knows the revision since which it has been true, so an older snapshot can share it.
+class Cache {
+ public:
+  /// A revision on the history that the cache follows. A fork starts a new epoch, which blinds older lenses.
+  struct Lens {
+    Revision revision = -1;
+    std::uint64_t epoch = 0;
+  };
+
+  /// Keeps the cache at one revision while it lives. Keep it for microseconds, and never nest two.
+  class Reader {
+   public:
+    explicit Reader(const Cache& cache) : cache_(cache), lock_(cache.lock_) {}
+
+    Lens lens() const { return {cache_.revision_, cache_.epoch_}; }
+    /// Both give null for what the cache does not know to be true at that lens.
+    NodePtr get(Lens lens, Id id) const;
+    NodePtr child(Lens lens, Id parent, Kind space, std::string_view name) const;
+
+   private:
+    const Cache& cache_;
+    std::shared_lock<FairLock> lock_;
+  };
+
+  explicit Cache(std::size_t max_bytes);
+  ~Cache();
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+
+  Lens lens() const { return Reader(*this).lens(); }
+  /// The lens of `head`, if the cache is at it or lately passed through it.
+  std::optional<Lens> locate(const store::Head& head) const;
+  /// Brings the cache up to the snapshot and gives the snapshot's lens. `before` is lens() from before the snapshot
+  /// was taken: a store that is behind that has forked.
+  Lens follow(store::Snapshot& snapshot, Lens before);
+
+  /// Keeps those of `nodes`, read at `lens`, that no later change has touched.
+  void fill(Lens lens, std::span<const NodePtr> nodes);
+  /// Takes in this server's own commit, made from `base`, with the nodes as it left them.
+  void publish(Lens base, const store::Commit& commit, std::span<const NodePtr> nodes);
+
+ private:
+  struct Tables;
+
+  std::optional<Lens> locate_locked(const store::Head& head) const;
+  void apply(const store::Commit& commit);
+  void clear(Revision revision);
+  void move_to(Revision revision, Stamp stamp);
+  void insert(Lens lens, const NodePtr& node);
+  void erase(Id id);
+  void evict();
+
+  const std::size_t max_bytes_;
+  mutable FairLock lock_;
+  std::unique_ptr<Tables> tables_;
+  std::size_t bytes_ = 0;
+  Revision revision_ = -1;
+  Stamp stamp_ = 0;
+  std::uint64_t epoch_ = 1;
+  /// By a hash of the id, the last revision to touch a node. A collision only turns a fill away.
+  std::vector<Revision> touched_at_;
+  std::deque<std::pair<Revision, Stamp>> recent_;
+};
+
+}  // namespace earmark::service

@@ -1,0 +1,208 @@
+#include "service/core/draft.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "runtime/environment.hpp"
+#include "service/core/loading.hpp"
+
+namespace earmark::service {
+namespace {
+
+constexpr std::size_t kMaxQueuedRows = 25'000;
+constexpr std::size_t kMaxHeldNodes = 100'000;
+/// Past this a commit lists nothing, and other servers empty their caches.
+constexpr std::size_t kMaxListedTouches = 150'000;
+
+}  // namespace
+
+Draft::Draft(store::Transaction& transaction, Cache& cache, Cache::Lens lens, bool alone, std::int64_t now_ms)
+    : transaction_(transaction),
+      cache_(cache),
+      lens_(lens),
+      alone_(alone),
+      now_ms_(now_ms),
+      base_(transaction.head()),
+      head_(base_) {
+  head_.stamp = random_integer();
+}
+
+void Draft::begin_write() { mark_ = {head_, assignments_.size(), changes_.size()}; }
+
+void Draft::keep_write() {
+  if (mark_.savepoint) transaction_.release_savepoint();
+  begin_write();
+}
+
+void Draft::undo_write() {
+  if (mark_.savepoint) transaction_.rollback_to_savepoint();
+  head_ = mark_.head;
+  assignments_.resize(mark_.assignments);
+  changes_.resize(mark_.changes);
+  if (mark_.changed) held_.clear();
+  begin_write();
+}
+
+void Draft::commit() {
+  if (head_.revision == base_.revision) return;
+  send(assignments_.size(), changes_.size());
+  store::Commit record{head_.revision, head_.stamp, base_.stamp, std::nullopt};
+  if (touched_.size() <= kMaxListedTouches) record.touched.emplace(touched_.begin(), touched_.end());
+  transaction_.commit(head_, record);
+
+  std::vector<NodePtr> nodes;
+  nodes.reserve(held_.size());
+  for (auto& entry : held_) nodes.push_back(std::move(entry.second));
+  cache_.publish(lens_, record, nodes);
+}
+
+NodePtr Draft::known(Id id) const {
+  if (const auto found = held_.find(id); found != held_.end()) return found->second;
+  return touched_.contains(id) ? nullptr : Cache::Reader(cache_).get(lens_, id);
+}
+
+NodePtr Draft::known(Id parent, Kind space, std::string_view name) const {
+  NodePtr node;
+  if (const auto found = held_names_.find(name_hash(parent, space, name)); found != held_names_.end()) {
+    node = known(found->second);
+  } else {
+    node = Cache::Reader(cache_).child(lens_, parent, space, name);
+    if (node && touched_.contains(node->id())) node = known(node->id());
+  }
+  if (node && !has_name(*node->object, parent, space, name)) node.reset();
+  return node;
+}
+
+NodePtr Draft::get(Id id) {
+  NodePtr node = known(id);
+  return node ? node : get_all({&id, 1}).front();
+}
+
+NodePtr Draft::child(Id parent, Kind space, std::string_view name) {
+  if (NodePtr node = known(parent, space, name)) return node;
+  const store::NameKey key{parent, space, std::string(name)};
+  return child_all({&key, 1}).front();
+}
+
+std::vector<NodePtr> Draft::get_all(std::span<const Id> ids) {
+  bound_memory();
+  std::vector<NodePtr> nodes;
+  nodes.reserve(ids.size());
+  bool rows_may_wait = false;
+  for (const Id id : ids) {
+    nodes.push_back(known(id));
+    rows_may_wait = rows_may_wait || (!nodes.back() && touched_.contains(id));
+  }
+  std::vector<NodePtr> loaded = load_missing(rows_may_wait ? for_reading() : transaction_, ids, nodes);
+  for (const NodePtr& node : loaded) hold(node);
+  std::erase_if(loaded, [&](const NodePtr& node) { return touched_.contains(node->id()); });
+  cache_.fill(lens_, loaded);
+  return nodes;
+}
+
+std::vector<NodePtr> Draft::child_all(std::span<const store::NameKey> keys) {
+  std::vector<NodePtr> nodes;
+  nodes.reserve(keys.size());
+  for (const store::NameKey& key : keys) nodes.push_back(known(key.parent, key.space, key.name));
+  // Objects are never queued, so the store knows every name.
+  return get_all(find_missing(transaction_, keys, nodes));
+}
+
+store::Snapshot& Draft::for_reading() {
+  if (assignments_.size() > mark_.assignments || changes_.size() > mark_.changes) open_savepoint();
+  send(assignments_.size(), changes_.size());
+  return transaction_;
+}
+
+store::Transaction& Draft::for_writing() {
+  mark_changed();
+  open_savepoint();
+  send(assignments_.size(), changes_.size());
+  return transaction_;
+}
+
+Node& Draft::edit(Id id) {
+  mark_changed();
+  NodePtr node = get(id);
+  const bool first_edit = touched_.insert(id).second;
+  NodePtr& held = held_[id];
+  // This group's own copy, held here and by `node` alone, is changed in place: a batch sets many tags on one table.
+  if (first_edit || held != node || held.use_count() > 2) held = std::make_shared<Node>(*node);
+  return const_cast<Node&>(*held);
+}
+
+void Draft::add(Object object) {
+  touched_.insert(object.id);
+  hold(std::make_shared<Node>(Node{std::make_shared<const Object>(std::move(object))}));
+}
+
+void Draft::forget(Id id) {
+  touched_.insert(id);
+  held_.erase(id);
+}
+
+void Draft::note_pruned(std::int64_t sequence) { head_.pruned_sequence = std::max(head_.pruned_sequence, sequence); }
+
+void Draft::queue_assignment(store::AssignmentRow row, bool remove) {
+  mark_changed();
+  assignments_.push_back({std::move(row), remove});
+  bound_memory();
+}
+
+void Draft::queue_change(Change change) {
+  mark_changed();
+  change.sequence = ++head_.last_sequence;
+  change.revision = head_.revision;
+  change.stamp = head_.stamp;
+  change.time_ms = now_ms_;
+  changes_.push_back(std::move(change));
+  bound_memory();
+}
+
+void Draft::hold(const NodePtr& node) {
+  held_[node->id()] = node;
+  held_names_[name_hash(node->parent(), name_space_of(node->kind()), node->name())] = node->id();
+}
+
+void Draft::mark_changed() {
+  if (!mark_.changed) ++head_.revision;
+  mark_.changed = true;
+}
+
+void Draft::open_savepoint() {
+  if (alone_ || mark_.savepoint) return;
+  // What earlier writes queued must survive this one's undoing.
+  send(mark_.assignments, mark_.changes);
+  transaction_.savepoint();
+  mark_.savepoint = true;
+}
+
+/// Sends that many from the front of each queue: at least all that earlier writes left there.
+void Draft::send(std::size_t assignments, std::size_t changes) {
+  const auto key = [](const QueuedAssignment& queued) { return std::tuple(queued.row.place, queued.row.tag); };
+  const auto end = assignments_.begin() + static_cast<std::ptrdiff_t>(assignments);
+  std::stable_sort(assignments_.begin(), end, [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  std::vector<store::AssignmentRow> puts;
+  std::vector<store::AssignmentRow> removals;
+  for (auto each = assignments_.begin(); each != end; ++each) {
+    const bool superseded = each + 1 != end && key(each[1]) == key(*each);
+    if (!superseded) (each->remove ? removals : puts).push_back(std::move(each->row));
+  }
+  assignments_.erase(assignments_.begin(), end);
+  if (!removals.empty()) transaction_.delete_assignments(removals);
+  if (!puts.empty()) transaction_.put_assignments(puts);
+  if (changes > 0) transaction_.append_changes(std::span(changes_).first(changes));
+  changes_.erase(changes_.begin(), changes_.begin() + static_cast<std::ptrdiff_t>(changes));
+  mark_.assignments = 0;
+  mark_.changes = 0;
+}
+
+void Draft::bound_memory() {
+  if (std::max(assignments_.size(), changes_.size()) >= kMaxQueuedRows) for_reading();
+  if (held_.size() > kMaxHeldNodes) {
+    held_.clear();
+    held_names_.clear();
+  }
+}
+
+}  // namespace earmark::service

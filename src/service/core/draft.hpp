@@ -1,0 +1,93 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "model/change.hpp"
+#include "service/core/cache.hpp"
+#include "store/store.hpp"
+
+namespace earmark::service {
+
+/// The uncommitted state of a group of writes, between their Txns and one store transaction.
+/// Assignments and history wait here to go to the store in sorted sets, so that a write that only tags costs no
+/// statement of its own and is undone without a savepoint.
+class Draft {
+ public:
+  /// A write that is `alone` takes no savepoint: if it fails, the transaction is abandoned.
+  Draft(store::Transaction& transaction, Cache& cache, Cache::Lens lens, bool alone, std::int64_t now_ms);
+
+  void begin_write();
+  void keep_write();
+  void undo_write();
+  /// If anything was kept, makes it durable and then gives it to the cache.
+  void commit();
+
+  const store::Head& head() const { return head_; }
+  std::int64_t now_ms() const { return now_ms_; }
+
+  NodePtr get(Id id);
+  NodePtr child(Id parent, Kind space, std::string_view name);
+  std::vector<NodePtr> get_all(std::span<const Id> ids);
+  std::vector<NodePtr> child_all(std::span<const store::NameKey> keys);
+
+  /// The transaction, holding all that was written so far.
+  store::Snapshot& for_reading();
+  /// Likewise, and ready to be undone. The caller also edits or forgets each node that it changes there.
+  store::Transaction& for_writing();
+
+  /// The node, to change in step with its rows. Valid until the next call.
+  Node& edit(Id id);
+  void add(Object object);
+  /// The node's rows changed in the store; it will be loaded again if it is wanted.
+  void forget(Id id);
+
+  Id next_id() { return ++head_.last_id; }
+  void note_pruned(std::int64_t sequence);
+  void queue_assignment(store::AssignmentRow row, bool remove);
+  void queue_change(Change change);
+
+ private:
+  struct QueuedAssignment {
+    store::AssignmentRow row;
+    bool remove = false;
+  };
+
+  NodePtr known(Id id) const;
+  NodePtr known(Id parent, Kind space, std::string_view name) const;
+  void hold(const NodePtr& node);
+  void mark_changed();
+  void open_savepoint();
+  void send(std::size_t assignments, std::size_t changes);
+  void bound_memory();
+
+  store::Transaction& transaction_;
+  Cache& cache_;
+  const Cache::Lens lens_;
+  const bool alone_;
+  const std::int64_t now_ms_;
+  const store::Head base_;
+  store::Head head_;
+
+  /// The cache's copy of these is out of date.
+  std::unordered_set<Id> touched_;
+  /// Nodes as this group sees them. Any may be let go, since the store can give it again.
+  std::unordered_map<Id, NodePtr> held_;
+  std::unordered_map<std::uint64_t, Id> held_names_;
+  std::vector<QueuedAssignment> assignments_;
+  std::vector<Change> changes_;
+
+  /// Where the present write began.
+  struct Mark {
+    store::Head head;
+    std::size_t assignments = 0;
+    std::size_t changes = 0;
+    bool changed = false;
+    bool savepoint = false;
+  } mark_;
+};
+
+}  // namespace earmark::service

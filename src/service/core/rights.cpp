@@ -1,0 +1,128 @@
+#include "service/core/rights.hpp"
+
+#include <algorithm>
+
+#include "service/core/resolve.hpp"
+#include "service/core/view.hpp"
+
+namespace earmark::service {
+
+Rights::Rights(View& view) : view_(view) {
+  const Caller& caller = view.caller();
+  root_ = caller.system;
+  if (root_) return;
+  // After a restore a live token's ids may name other objects, so their kinds and the name must fit too.
+  const NodePtr credential = caller.credential == kNoId ? nullptr : view.get(caller.credential);
+  if (caller.credential != kNoId && (!credential || credential->kind() != Kind::credential)) {
+    fail(ErrorKind::unauthenticated, "The secret behind this token was changed or removed. Sign in again.");
+  }
+  if (caller.principal == kNoId) {
+    if (!caller.roles) return;
+    for (const std::string& name : *caller.roles) {
+      if (const NodePtr role = view.child(kNoId, Kind::principal_role, name)) adopt(*role);
+    }
+    return;
+  }
+  const NodePtr principal = view.get(caller.principal);
+  if (!principal || principal->kind() != Kind::principal || principal->name() != caller.name) {
+fail(ErrorKind::unauthenticated, "The principal of this token no longer exists.");
+}
+  // Root that asks for one role gets only that role.
+  root_ = principal->name() == kRootName && !caller.roles;
+  if (root_) return;
+  for (const Grant& grant : principal->grants) {
+    const NodePtr role = view.at(grant.securable);
+    if (!caller.roles || std::count(caller.roles->begin(), caller.roles->end(), role->name()) > 0) adopt(*role);
+  }
+}
+
+void Rights::adopt(const Node& principal_role) {
+  service_admin_ = service_admin_ || principal_role.name() == kServiceAdminName;
+  for (const Grant& grant : principal_role.grants) catalog_roles_.push_back(view_.at(grant.securable));
+}
+
+void Rights::require_service_admin() const {
+  if (!is_service_admin()) {
+    fail(ErrorKind::forbidden, "Principal {} needs the principal role {} for this.", view_.caller().name,
+         kServiceAdminName);
+  }
+}
+
+Privileges Rights::granted_on(Id id) const {
+  Privileges held = 0;
+  for (const NodePtr& role : catalog_roles_) {
+    auto grant = std::partition_point(role->grants.begin(), role->grants.end(),
+                                      [&](const Grant& each) { return each.securable < id; });
+    for (; grant != role->grants.end() && grant->securable == id; ++grant) held |= implied_by(grant->privilege);
+  }
+  return held;
+}
+
+Privileges Rights::on(Id id, Id parent) {
+  if (root_) return ~Privileges{0};
+  if (catalog_roles_.empty()) return 0;
+  if (parent != last_parent_) {
+    Privileges above = 0;
+    for (Id each = parent; each != kNoId; each = view_.at(each)->parent()) above |= granted_on(each);
+    last_parent_ = parent;
+    on_last_parent_ = above;
+  }
+  return on_last_parent_ | granted_on(id);
+}
+
+void Rights::require(Privilege privilege, const Object& object) {
+  if (has(privilege, object)) return;
+  fail(ErrorKind::forbidden, "Principal {} needs the privilege {} on {} {}.", view_.caller().name, name_of(privilege),
+       noun_of(object.kind), full_name(view_, object));
+}
+
+bool Rights::may_read(const store::Entry& entry) {
+  return (on(entry.id, entry.parent) & bit(privilege_to(Verb::read, entry.kind))) != 0;
+}
+
+bool Rights::knows(const store::Entry& entry) {
+  if (root_) return true;
+  const Privileges held = on(entry.id, entry.parent);
+  switch (entry.kind) {
+    case Kind::catalog:
+      return service_admin_ || held != 0 || leads_to_a_grant(entry.id);
+    case Kind::namespace_:
+      return (held & (privileges_about(entry.kind) | privileges_about(Kind::table) | privileges_about(Kind::view))) != 0 ||
+             leads_to_a_grant(entry.id);
+    case Kind::catalog_role:
+      return (held & bit(Privilege::catalog_manage_access)) != 0;
+    case Kind::principal:
+    case Kind::principal_role:
+      return service_admin_;
+    default:
+      return (held & privileges_about(entry.kind)) != 0;
+  }
+}
+
+bool Rights::leads_to_a_grant(Id id) {
+  if (!above_grants_) {
+    std::vector<Id> above;
+    for (const NodePtr& role : catalog_roles_) {
+      for (const NodePtr& node : view_.get_all(granted_in(role->parent()))) {
+        if (!node || !node->object->live()) continue;
+        for (Id each = node->parent(); each != kNoId; each = view_.at(each)->parent()) above.push_back(each);
+      }
+    }
+    std::sort(above.begin(), above.end());
+    above_grants_ = std::move(above);
+  }
+  return std::binary_search(above_grants_->begin(), above_grants_->end(), id);
+}
+
+std::vector<Id> Rights::granted_in(Id catalog) {
+  std::vector<Id> ids;
+  for (const NodePtr& role : catalog_roles_) {
+    if (role->parent() != catalog) continue;
+    for (const Grant& grant : role->grants) ids.push_back(grant.securable);
+  }
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+}  // namespace earmark::service

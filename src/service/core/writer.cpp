@@ -1,0 +1,143 @@
+#include "service/core/writer.hpp"
+
+#include "runtime/log.hpp"
+#include "runtime/metrics.hpp"
+#include "service/core/draft.hpp"
+#include "service/core/follower.hpp"
+
+namespace earmark::service {
+namespace {
+
+constexpr std::size_t kMaxGroup = 512;
+
+/// Whether an error may come from the store's transaction, rather than being one write's refusal.
+bool spoils_transaction(ErrorKind kind) {
+  return kind == ErrorKind::lost_race || kind == ErrorKind::unavailable || kind == ErrorKind::outcome_unknown ||
+         kind == ErrorKind::internal;
+}
+
+}  // namespace
+
+Writer::Writer(store::Store& store, store::RealmId realm, const Options& options, Cache& cache, Follower& follower)
+    : store_(store), realm_(realm), options_(options), cache_(cache), follower_(follower), thread_([this] { run(); }) {}
+
+Writer::~Writer() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  work_.notify_one();
+  thread_.join();
+}
+
+void Writer::submit(Job job) {
+  std::unique_lock lock(mutex_);
+  if (queue_.size() >= options_.write_queue) {
+    lock.unlock();
+    job.done(std::make_exception_ptr(Error(ErrorKind::unavailable, "Too many writes are waiting. Try again shortly.")));
+    return;
+  }
+  queue_.push_back(std::move(job));
+  lock.unlock();
+  work_.notify_one();
+}
+
+void Writer::run() {
+  const metrics::Histogram sizes("earmark_commit_group_size", "Writes that shared one transaction.",
+                                 {1, 2, 4, 8, 16, 32, 64, 128, 256, 512});
+  for (;;) {
+    std::vector<Job> group = next_group();
+    if (group.empty()) return;
+    sizes.observe(static_cast<double>(group.size()));
+    settle(group);
+    for (Job& job : group) job.done(std::move(job.error));
+    follower_.announce();
+  }
+}
+
+std::vector<Writer::Job> Writer::next_group() {
+  std::unique_lock lock(mutex_);
+  work_.wait(lock, [&] { return stopping_ || !queue_.empty(); });
+  std::vector<Job> group;
+  while (!queue_.empty() && group.size() < kMaxGroup) {
+    const bool heavy = queue_.front().weight == Weight::heavy;
+    if (heavy && !group.empty()) break;
+    group.push_back(std::move(queue_.front()));
+    queue_.pop_front();
+    if (heavy) break;
+  }
+  return group;
+}
+
+/// Leaves each job's outcome in it.
+void Writer::settle(std::span<Job> group) {
+  std::exception_ptr failure;
+  bool shared_fate = false;
+  try {
+    attempt_twice(group);
+    return;
+  } catch (const Error& error) {
+    failure = std::current_exception();
+    shared_fate = error.kind() != ErrorKind::internal;
+    if (error.kind() == ErrorKind::outcome_unknown) learn_outcome();
+    if (error.kind() == ErrorKind::lost_race) {
+      failure = std::make_exception_ptr(
+          Error(ErrorKind::internal, fmt::format("The write lost a race in the database twice: {}", error.what())));
+    }
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  for (Job& job : group) {
+    if (shared_fate || group.size() == 1) {
+      job.error = failure;
+    } else {
+      // Nothing was committed, and one write may be to blame.
+      settle({&job, 1});
+    }
+  }
+}
+
+/// The commit may stand, and cached reads of an embedded store never ask.
+void Writer::learn_outcome() {
+  try {
+    if (store_.abilities().single_server) follower_.catch_up();
+  } catch (const std::exception& error) {
+    log::warn("The store cannot be read after a commit of unknown outcome", {{"error", error.what()}});
+  }
+}
+
+void Writer::attempt_twice(std::span<Job> group) {
+  try {
+    attempt(group);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::lost_race) throw;
+    attempt(group);
+  }
+}
+
+void Writer::attempt(std::span<Job> group) {
+  const Cache::Lens before = cache_.lens();
+  const std::unique_ptr<store::Transaction> transaction = store_.begin(realm_);
+  Draft draft(*transaction, cache_, cache_.follow(*transaction, before), group.size() == 1,
+              options_.environment.now_ms());
+  for (Job& job : group) {
+    job.error = nullptr;
+    draft.begin_write();
+    Txn txn(job.caller, draft);
+    try {
+      txn.rights();
+      job.writing(txn);
+    } catch (const Error& error) {
+      if (spoils_transaction(error.kind())) throw;
+      job.error = std::current_exception();
+    }
+    if (job.error || txn.abandoned()) {
+      draft.undo_write();
+    } else {
+      draft.keep_write();
+    }
+  }
+  draft.commit();
+}
+
+}  // namespace earmark::service

@@ -1,0 +1,173 @@
+#include "service/tags/definitions.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace earmark::service {
+namespace {
+
+constexpr std::size_t kRowsPerProbe = 256;
+
+void log_tag(Txn& txn, std::string action, const Object& tag, const Object* before = nullptr) {
+  JsonObject details{{"definition", to_json(*tag.tag)}};
+  Change change{.action = std::move(action), .catalog = tag.catalog, .tag = tag.id, .tag_name = tag.name};
+  if (before != nullptr) {
+    details["old-definition"] = to_json(*before->tag);
+    if (before->name != tag.name) details["old-tag"] = before->name;
+  }
+  change.details = to_text(details);
+  txn.record(std::move(change));
+}
+
+bool is_in_use(View& view, Id tag) {
+  for (store::Place after;;) {
+    const std::vector<store::AssignmentRow> rows = view.assignments(tag, std::nullopt, after, kRowsPerProbe);
+    if (rows.empty()) return false;
+    for (const store::AssignmentRow& row : rows) {
+      if (view.at(row.place.object)->shows(row.place.field)) return true;
+    }
+    after = rows.back().place;
+  }
+}
+
+bool within_retention(const View& view, const Object& tag) {
+  return view.options().environment.now_ms() - tag.dormant_ms < view.options().retention_ms;
+}
+
+void revoke_all_on(Txn& txn, Id securable) {
+  for (const NodePtr& role : txn.get_all(txn.store().grantees(securable))) {
+    for (const Grant& grant : role->grants) {
+      if (grant.securable == securable) txn.revoke(role->id(), grant);
+    }
+  }
+}
+
+}  // namespace
+
+bool tags_enabled(const View& view, const Object& catalog) {
+  const auto property = catalog.properties.find(kTagSwitch);
+  return view.options().enable_tag_store &&
+         (property == catalog.properties.end() || !equal_ignoring_case(property->second, "false"));
+}
+
+NodePtr require_tag_catalog(View& view, std::string_view name, Manner manner) {
+  if (!view.options().enable_tag_store) {
+    fail(ErrorKind::disabled, "Tags are turned off by the setting ENABLE_TAG_STORE ({}).", kTagSwitch);
+  }
+  NodePtr catalog = require_catalog(view, name, manner);
+  if (!tags_enabled(view, *catalog->object)) {
+    fail(ErrorKind::disabled, "Tags are turned off for catalog {} by its property {} (ENABLE_TAG_STORE).", name, kTagSwitch);
+  }
+  return catalog;
+}
+
+std::string version_token(const Object& tag) { return fmt::format("{:x}-{:x}-{:x}", tag.id, tag.version, tag.updated_ms); }
+
+NodePtr create_tag(Txn& txn, const NodePtr& catalog, const std::string& name, const TagDefinition& definition) {
+  definition.check(txn.options().limits);
+  txn.rights().require(Privilege::tag_create, *catalog->object);
+  NodePtr tag = txn.create({.parent = catalog->id(), .kind = Kind::tag, .name = name,
+                            .tag = std::make_shared<const TagDefinition>(definition)});
+  log_tag(txn, "create-tag", *tag->object);
+  return tag;
+}
+
+NodePtr load_tag(View& view, const NodePtr& catalog, std::string_view name, Manner manner) {
+  NodePtr tag = require_child(view, catalog->id(), Kind::tag, name, manner);
+  view.rights().require(Verb::read, *tag->object);
+  return tag;
+}
+
+Page<store::Entry> list_tags(View& view, const NodePtr& catalog, const PageRequest& page) {
+  view.rights().require(Privilege::tag_list, *catalog->object);
+  return page_of_children(view, catalog->id(), Kind::tag, page, [](const store::Entry&) { return true; });
+}
+
+std::vector<NodePtr> readable_tags(View& view, const NodePtr& catalog) {
+  std::vector<store::Entry> entries = view.children(catalog->id(), Kind::tag);
+  std::erase_if(entries, [&](const store::Entry& entry) { return !view.rights().may_read(entry); });
+  return view.nodes_of(entries);
+}
+
+NodePtr update_tag(Txn& txn, const NodePtr& catalog, std::string_view name, const TagUpdate& update, Manner manner) {
+  NodePtr before = require_child(txn, catalog->id(), Kind::tag, name, manner);
+  const Object& old = *before->object;
+  txn.rights().require(Verb::write, old);
+  Object object = old;
+  object.name = update.name.value_or(old.name);
+  if (object.name != old.name) txn.rights().require(Privilege::tag_create, *catalog->object);
+  if (update.expected_version && update.expected_version->empty()) {
+    fail(ErrorKind::invalid, "current-tag-version is missing or empty. Load the tag and send its version.");
+  }
+  const TagDefinition definition{update.comment.value_or(old.tag->comment),
+                                 update.allowed_values.value_or(old.tag->allowed_values), old.tag->target_types,
+                                 update.inherit.value_or(old.tag->inherit)};
+  definition.check(txn.options().limits);
+  if (update.expected_version && *update.expected_version != version_token(old)) {
+    fail(ErrorKind::conflict, Subject::tag, "Tag {} has changed since that version was read. Load it and try again.", name);
+  }
+  if (object.name == old.name && definition == *old.tag) return before;
+  object.tag = std::make_shared<const TagDefinition>(definition);
+  NodePtr after = txn.update(std::move(object));
+  log_tag(txn, "update-tag", *after->object, &old);
+  return after;
+}
+
+void drop_tag(Txn& txn, const NodePtr& catalog, std::string_view name, Detach detach, Manner manner) {
+  const NodePtr tag = require_child(txn, catalog->id(), Kind::tag, name, manner);
+  Object object = *tag->object;
+  txn.rights().require(Verb::drop, object);
+  const store::Abilities abilities = txn.caller().realm->abilities();
+  if (detach == Detach::all) {
+    txn.rights().require(Verb::detach, object);
+    if (!abilities.atomic_detach_all) {
+      fail(ErrorKind::not_implemented, "This store cannot remove a tag and its assignments together, so detach-all is not supported. Nothing was changed.");
+    }
+  }
+  // A store that does not say what carries the tag cannot show that nothing does.
+  if (!abilities.assignments) txn.require_assignments();
+  if (detach == Detach::nothing && is_in_use(txn, object.id)) {
+    fail(ErrorKind::in_use, Subject::tag, "Tag {} is in use: it still has references. Unset it first, or drop it with detach-all (CASCADE).", name);
+  }
+  txn.set_aside(object);
+  log_tag(txn, "drop-tag", object);
+  if (txn.options().retention_ms == 0) {
+    txn.drop(object.id);
+  } else {
+    // The order of drops under one name must hold within a millisecond too.
+    const std::vector<Id> earlier = txn.store().dormant_named({object.parent, Kind::tag, object.name});
+    object.dormant_ms = std::max(txn.now_ms(), earlier.empty() ? 1 : txn.at(earlier.front())->object->dormant_ms + 1);
+    txn.update(std::move(object));
+  }
+}
+
+NodePtr undrop_tag(Txn& txn, const NodePtr& catalog, std::string_view name) {
+  txn.rights().require(Privilege::catalog_manage_metadata, *catalog->object);
+  if (txn.child(catalog->id(), Kind::tag, name)) {
+    fail(ErrorKind::already_exists, Subject::tag, "Tag already exists: {}. Rename or drop it to bring back an earlier one.", name);
+  }
+  const std::vector<Id> dropped = txn.store().dormant_named({catalog->id(), Kind::tag, std::string(name)});
+  if (dropped.empty() || !within_retention(txn, *txn.at(dropped.front())->object)) {
+    fail(ErrorKind::not_found, Subject::tag, "Tag does not exist: {}. None of that name was dropped within the retention.", printable(name));
+  }
+  Object object = *txn.at(dropped.front())->object;
+  object.dormant_ms = 0;
+  NodePtr tag = txn.update(std::move(object));
+  log_tag(txn, "undrop-tag", *tag->object);
+  if (!txn.rights().has(Privilege::catalog_manage_access, *catalog->object)) revoke_all_on(txn, tag->id());
+  txn.put_back(*tag->object);
+  return tag;
+}
+
+std::vector<NodePtr> dropped_tags(View& view, const NodePtr& catalog) {
+  if (!view.rights().has(Privilege::catalog_manage_metadata, *catalog->object)) return {};
+  std::vector<store::Entry> entries = view.store().dormant_before(INT64_MAX, INT32_MAX);
+  std::erase_if(entries, [&](const store::Entry& each) { return each.kind != Kind::tag || each.parent != catalog->id(); });
+  std::vector<NodePtr> tags = view.nodes_of(entries);
+  std::erase_if(tags, [&](const NodePtr& tag) { return !within_retention(view, *tag->object); });
+  std::reverse(tags.begin(), tags.end());
+  return tags;
+}
+
+}  // namespace earmark::service

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "service/core/view.hpp"
+
+namespace earmark::service {
+
+/// The objects at or under some roots of one catalog.
+class Region {
+ public:
+  Region(View& view, Id catalog, std::vector<Id> roots);
+  /// Where the caller's grants may let it read.
+  static Region granted(View& view, Id catalog);
+
+  Id catalog() const { return catalog_; }
+  const std::vector<Id>& roots() const { return roots_; }
+  bool is_whole_catalog() const;
+  bool contains(Id id, Id parent);
+  /// Whether the object and all under it are in the region.
+  bool holds_inside(Id container);
+  /// Its roots are all live.
+  Region intersect(Region& other);
+
+ private:
+  View* view_;
+  Id catalog_;
+  std::vector<Id> roots_;
+  /// The catalog as an object, without what is under it.
+  bool catalog_itself_ = false;
+  std::unordered_map<Id, bool> containers_;
+};
+
+/// The live objects of a region that can carry tags and that the caller may read, by id.
+/// A small region is listed through its own namespaces; a large one is sifted from the catalog.
+class Walk {
+ public:
+  Walk(View& view, Region region, Id after);
+
+  /// Whether the cost is that of the region rather than that of the catalog.
+  bool is_narrow() const { return narrow_; }
+  /// Null at the end.
+  NodePtr next();
+
+ private:
+  std::optional<std::vector<store::Entry>> list_region();
+  void refill();
+
+  View& view_;
+  Region region_;
+  Id after_;
+  bool narrow_ = false;
+  bool exhausted_ = false;
+  std::size_t step_;
+  /// Both hold the last first.
+  std::vector<store::Entry> listed_;
+  std::vector<NodePtr> loaded_;
+};
+
+}  // namespace earmark::service
