@@ -12,7 +12,8 @@ void answer_when_current(Call& call, Render& render) {
     return;
   }
   call.run_on(Lane::read, [render = std::move(render)](Call& slow) {
-    return http::Response{.body = service::read(slow.caller(), [&](service::View& view) { return render(view, slow); })};
+    return http::Response{.body =
+                              service::read(slow.caller(), [&](service::View& view) { return render(view, slow); })};
   });
 }
 

@@ -23,7 +23,9 @@ void check_rest_tag_name(std::string_view name) {
   }
 }
 
-http::Response tag_reply(const NodePtr& tag) { return json_reply(JsonObject{{"tag", tag_json(*tag->object)}}); }
+http::Response tag_reply(const NodePtr& tag) {
+  return json_reply(JsonObject{{"tag", tag_json(*tag->object)}});
+}
 
 http::Response handle_create_tag(Call& call) {
   const Json body = call.json();
@@ -38,9 +40,8 @@ http::Response handle_create_tag(Call& call) {
 
 http::Response handle_list_tags(Call& call) {
   const service::PageRequest request = call.page();
-  const auto page = read_tags(call, [&](service::View& view, const NodePtr& catalog) {
-    return service::list_tags(view, catalog, request);
-  });
+  const auto page = read_tags(
+      call, [&](service::View& view, const NodePtr& catalog) { return service::list_tags(view, catalog, request); });
   std::string out = R"({"identifiers":[)";
   for (const store::Entry& entry : page.rows) {
     append_json_string(out.append(&entry == page.rows.data() ? "" : ",").append(R"({"name":)"), entry.name);

@@ -46,7 +46,9 @@ std::uint64_t name_hash_of(const Object& object) {
   return name_hash(object.parent, name_space_of(object.kind), object.name);
 }
 
-std::size_t touch_slot(Id id) { return static_cast<std::size_t>(id) % kTouchSlots; }
+std::size_t touch_slot(Id id) {
+  return static_cast<std::size_t>(id) % kTouchSlots;
+}
 
 }  // namespace
 

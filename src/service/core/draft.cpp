@@ -27,7 +27,9 @@ Draft::Draft(store::Transaction& transaction, Cache& cache, Cache::Lens lens, bo
   head_.stamp = random_integer();
 }
 
-void Draft::begin_write() { mark_ = {head_, assignments_.size(), changes_.size()}; }
+void Draft::begin_write() {
+  mark_ = {head_, assignments_.size(), changes_.size()};
+}
 
 void Draft::keep_write() {
   if (mark_.savepoint) transaction_.release_savepoint();
@@ -141,7 +143,9 @@ void Draft::forget(Id id) {
   held_.erase(id);
 }
 
-void Draft::note_pruned(std::int64_t sequence) { head_.pruned_sequence = std::max(head_.pruned_sequence, sequence); }
+void Draft::note_pruned(std::int64_t sequence) {
+  head_.pruned_sequence = std::max(head_.pruned_sequence, sequence);
+}
 
 void Draft::queue_assignment(store::AssignmentRow row, bool remove) {
   mark_changed();

@@ -17,7 +17,9 @@ constexpr std::size_t kPositionBlock = 48;
 
 using ListingKey = std::array<unsigned char, crypto_secretbox_KEYBYTES>;
 
-unsigned char* raw_bytes(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+unsigned char* raw_bytes(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
 
 ListingKey listing_key(const Realm& realm, std::string_view listing) {
   std::string material = fmt::format("page token\n{}\n{}", realm.secret(), listing);

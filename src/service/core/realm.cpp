@@ -60,7 +60,8 @@ class SnapshotView final : public View {
   }
 
   std::vector<NodePtr> get_all(std::span<const Id> ids) override {
-    std::vector<NodePtr> nodes = from_cache(ids, [&](const Cache::Reader& reader, Id id) { return reader.get(lens_, id); });
+    std::vector<NodePtr> nodes =
+        from_cache(ids, [&](const Cache::Reader& reader, Id id) { return reader.get(lens_, id); });
     cache_.fill(lens_, load_missing(snapshot_, ids, nodes));
     return nodes;
   }
@@ -120,7 +121,9 @@ void Realm::read(const Caller& caller, const Reading& reading) {
   reading(view);
 }
 
-void Realm::when_current(Done done) { follower_->when_current(std::move(done)); }
+void Realm::when_current(Done done) {
+  follower_->when_current(std::move(done));
+}
 
 bool Realm::read_cached(const Caller& caller, const Reading& reading) {
   static const metrics::Counter hits("earmark_cache_hits_total", "Tag reads answered from the cache alone.");
@@ -141,7 +144,8 @@ void Realm::write(const Caller& caller, const Writing& writing, Weight weight) {
   // Shared, since the writer may still be inside set_value when this thread wakes.
   const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
   std::future<std::exception_ptr> error = outcome->get_future();
-  write_later(caller, std::cref(writing), [outcome](std::exception_ptr each) { outcome->set_value(std::move(each)); }, weight);
+  write_later(
+      caller, std::cref(writing), [outcome](std::exception_ptr each) { outcome->set_value(std::move(each)); }, weight);
   if (const std::exception_ptr thrown = error.get()) std::rethrow_exception(thrown);
 }
 
@@ -153,6 +157,8 @@ std::shared_ptr<void> Realm::when_past(Revision revision, std::function<void()> 
   return follower_->when_past(revision, std::move(wake));
 }
 
-void Realm::check_store() { store_.probe(info_.id); }
+void Realm::check_store() {
+  store_.probe(info_.id);
+}
 
 }  // namespace earmark::service

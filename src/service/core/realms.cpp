@@ -4,7 +4,8 @@
 
 namespace earmark::service {
 
-Realms::Realms(store::Store& store, Options options, std::span<const std::string> wanted) : options_(std::move(options)) {
+Realms::Realms(store::Store& store, Options options, std::span<const std::string> wanted)
+    : options_(std::move(options)) {
   constexpr std::size_t kSecretBytes = 32;
   for (const std::string& name : wanted) {
     check_name("A realm name", name, options_.limits);

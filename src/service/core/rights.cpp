@@ -25,8 +25,8 @@ Rights::Rights(View& view) : view_(view) {
   }
   const NodePtr principal = view.get(caller.principal);
   if (!principal || principal->kind() != Kind::principal || principal->name() != caller.name) {
-fail(ErrorKind::unauthenticated, "The principal of this token no longer exists.");
-}
+    fail(ErrorKind::unauthenticated, "The principal of this token no longer exists.");
+  }
   // Root that asks for one role gets only that role.
   root_ = principal->name() == kRootName && !caller.roles;
   if (root_) return;
@@ -87,7 +87,8 @@ bool Rights::knows(const store::Entry& entry) {
     case Kind::catalog:
       return service_admin_ || held != 0 || leads_to_a_grant(entry.id);
     case Kind::namespace_:
-      return (held & (privileges_about(entry.kind) | privileges_about(Kind::table) | privileges_about(Kind::view))) != 0 ||
+      return (held & (privileges_about(entry.kind) | privileges_about(Kind::table) | privileges_about(Kind::view))) !=
+                 0 ||
              leads_to_a_grant(entry.id);
     case Kind::catalog_role:
       return (held & bit(Privilege::catalog_manage_access)) != 0;

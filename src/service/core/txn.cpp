@@ -14,23 +14,37 @@ constexpr std::size_t kPruneRows = 5000;
 
 }  // namespace
 
-Revision Txn::revision() const { return draft_.head().revision; }
+Revision Txn::revision() const {
+  return draft_.head().revision;
+}
 
-NodePtr Txn::get(Id id) { return draft_.get(id); }
+NodePtr Txn::get(Id id) {
+  return draft_.get(id);
+}
 
 NodePtr Txn::child(Id parent, Kind kind, std::string_view name) {
   return draft_.child(parent, name_space_of(kind), name);
 }
 
-std::vector<NodePtr> Txn::get_all(std::span<const Id> ids) { return draft_.get_all(ids); }
+std::vector<NodePtr> Txn::get_all(std::span<const Id> ids) {
+  return draft_.get_all(ids);
+}
 
-std::vector<NodePtr> Txn::child_all(std::span<const store::NameKey> keys) { return draft_.child_all(keys); }
+std::vector<NodePtr> Txn::child_all(std::span<const store::NameKey> keys) {
+  return draft_.child_all(keys);
+}
 
-store::Snapshot& Txn::store() { return draft_.for_reading(); }
+store::Snapshot& Txn::store() {
+  return draft_.for_reading();
+}
 
-const store::Head& Txn::head() { return draft_.head(); }
+const store::Head& Txn::head() {
+  return draft_.head();
+}
 
-std::int64_t Txn::now_ms() const { return draft_.now_ms(); }
+std::int64_t Txn::now_ms() const {
+  return draft_.now_ms();
+}
 
 void Txn::check_name_is_free(const Object& object) {
   check_name(fmt::format("A {} name", noun_of(object.kind)), object.name, options().limits);
@@ -45,7 +59,9 @@ NodePtr Txn::create(Object object) {
   object.id = kNoId;
   check_name_is_free(object);
   const Id id = object.id = draft_.next_id();
-  object.catalog = object.kind == Kind::catalog ? id : object.parent == kNoId ? kNoId : at(object.parent)->object->catalog;
+  object.catalog = object.kind == Kind::catalog ? id
+                   : object.parent == kNoId     ? kNoId
+                                                : at(object.parent)->object->catalog;
   object.version = 1;
   object.created_ms = object.updated_ms = now_ms();
   object.columns.shrink_to_fit();

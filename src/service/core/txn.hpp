@@ -76,7 +76,8 @@ class Txn final : public View {
 
  private:
   Change change_at(std::string action, const Object& object, FieldId field = kWholeObject);
-  void log_assignment(const Object& tag, const Object& object, FieldId field, Values old_values, Values new_values, std::string_view details = {});
+  void log_assignment(const Object& tag, const Object& object, FieldId field, Values old_values, Values new_values,
+                      std::string_view details = {});
   /// `after` is null for a drop.
   void log_update(const Node& before, const Node* after);
   void log_renames(const Object& old, const Object& now);

@@ -41,7 +41,8 @@ Outcome Txn::set(const Object& tag, store::Place place, std::string_view value) 
     // A cached node keeps its spare capacity, so it grows by little.
     const std::size_t size = node.assignments.size();
     if (size == node.assignments.capacity()) node.assignments.reserve(size + size / 4 + 1);
-    node.assignments.insert(position_of(node.assignments, place.field, tag.id), {place.field, tag.id, std::string(value)});
+    node.assignments.insert(position_of(node.assignments, place.field, tag.id),
+                            {place.field, tag.id, std::string(value)});
   } else {
     position_of(node.assignments, place.field, tag.id)->value = value;
   }

@@ -25,7 +25,8 @@ Change Txn::change_at(std::string action, const Object& object, FieldId field) {
           .target = target_of(object, field)};
 }
 
-void Txn::log_assignment(const Object& tag, const Object& object, FieldId field, Values old_values, Values new_values, std::string_view details) {
+void Txn::log_assignment(const Object& tag, const Object& object, FieldId field, Values old_values, Values new_values,
+                         std::string_view details) {
   Change change = change_at(new_values.empty() ? "unset" : "set", object, field);
   change.tag = tag.id;
   change.tag_name = tag.name;

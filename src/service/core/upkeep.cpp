@@ -14,7 +14,8 @@ void run_upkeep(Realm& realm) {
     return expired.size() == kObjectsAtOnce;
   };
   // Looked for first, so that an idle server takes no lock.
-  bool more = read(caller, [&](View& view) { return !view.store().dormant_before(now_ms - options.retention_ms, 1).empty(); });
+  bool more =
+      read(caller, [&](View& view) { return !view.store().dormant_before(now_ms - options.retention_ms, 1).empty(); });
   while (more) more = write(caller, delete_expired);
 
   more = options.history_retention_ms > 0;

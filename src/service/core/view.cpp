@@ -33,8 +33,8 @@ bool View::keeps_assignments() {
   return caller_.realm->abilities().assignments && head().schema_version >= store::kAssignmentSchema;
 }
 
-std::vector<store::AssignmentRow> View::assignments(Id tag, const std::optional<std::string>& value,
-                                                    store::Place after, std::size_t limit) {
+std::vector<store::AssignmentRow> View::assignments(Id tag, const std::optional<std::string>& value, store::Place after,
+                                                    std::size_t limit) {
   if (!keeps_assignments()) return {};
   return store().assignments(tag, value, after, limit);
 }

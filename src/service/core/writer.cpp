@@ -4,17 +4,12 @@
 #include "runtime/metrics.hpp"
 #include "service/core/draft.hpp"
 #include "service/core/follower.hpp"
+#include "service/core/refusal.hpp"
 
 namespace earmark::service {
 namespace {
 
 constexpr std::size_t kMaxGroup = 512;
-
-/// Whether an error may come from the store's transaction, rather than being one write's refusal.
-bool spoils_transaction(ErrorKind kind) {
-  return kind == ErrorKind::lost_race || kind == ErrorKind::unavailable || kind == ErrorKind::outcome_unknown ||
-         kind == ErrorKind::internal;
-}
 
 }  // namespace
 
@@ -128,7 +123,7 @@ void Writer::attempt(std::span<Job> group) {
       txn.rights();
       job.writing(txn);
     } catch (const Error& error) {
-      if (spoils_transaction(error.kind())) throw;
+      if (!is_refusal(error)) throw;
       job.error = std::current_exception();
     }
     if (job.error || txn.abandoned()) {

@@ -57,17 +57,22 @@ NodePtr require_tag_catalog(View& view, std::string_view name, Manner manner) {
   }
   NodePtr catalog = require_catalog(view, name, manner);
   if (!tags_enabled(view, *catalog->object)) {
-    fail(ErrorKind::disabled, "Tags are turned off for catalog {} by its property {} (ENABLE_TAG_STORE).", name, kTagSwitch);
+    fail(ErrorKind::disabled, "Tags are turned off for catalog {} by its property {} (ENABLE_TAG_STORE).", name,
+         kTagSwitch);
   }
   return catalog;
 }
 
-std::string version_token(const Object& tag) { return fmt::format("{:x}-{:x}-{:x}", tag.id, tag.version, tag.updated_ms); }
+std::string version_token(const Object& tag) {
+  return fmt::format("{:x}-{:x}-{:x}", tag.id, tag.version, tag.updated_ms);
+}
 
 NodePtr create_tag(Txn& txn, const NodePtr& catalog, const std::string& name, const TagDefinition& definition) {
   definition.check(txn.options().limits);
   txn.rights().require(Privilege::tag_create, *catalog->object);
-  NodePtr tag = txn.create({.parent = catalog->id(), .kind = Kind::tag, .name = name,
+  NodePtr tag = txn.create({.parent = catalog->id(),
+                            .kind = Kind::tag,
+                            .name = name,
                             .tag = std::make_shared<const TagDefinition>(definition)});
   log_tag(txn, "create-tag", *tag->object);
   return tag;
@@ -105,7 +110,8 @@ NodePtr update_tag(Txn& txn, const NodePtr& catalog, std::string_view name, cons
                                  update.inherit.value_or(old.tag->inherit)};
   definition.check(txn.options().limits);
   if (update.expected_version && *update.expected_version != version_token(old)) {
-    fail(ErrorKind::conflict, Subject::tag, "Tag {} has changed since that version was read. Load it and try again.", name);
+    fail(ErrorKind::conflict, Subject::tag, "Tag {} has changed since that version was read. Load it and try again.",
+         name);
   }
   if (object.name == old.name && definition == *old.tag) return before;
   object.tag = std::make_shared<const TagDefinition>(definition);
@@ -122,13 +128,16 @@ void drop_tag(Txn& txn, const NodePtr& catalog, std::string_view name, Detach de
   if (detach == Detach::all) {
     txn.rights().require(Verb::detach, object);
     if (!abilities.atomic_detach_all) {
-      fail(ErrorKind::not_implemented, "This store cannot remove a tag and its assignments together, so detach-all is not supported. Nothing was changed.");
+      fail(ErrorKind::not_implemented,
+           "This store cannot remove a tag and its assignments together, so detach-all is not supported. Nothing was "
+           "changed.");
     }
   }
   // A store that does not say what carries the tag cannot show that nothing does.
   if (!abilities.assignments) txn.require_assignments();
   if (detach == Detach::nothing && is_in_use(txn, object.id)) {
-    fail(ErrorKind::in_use, Subject::tag, "Tag {} is in use: it still has references. Unset it first, or drop it with detach-all (CASCADE).", name);
+    fail(ErrorKind::in_use, Subject::tag,
+         "Tag {} is in use: it still has references. Unset it first, or drop it with detach-all (CASCADE).", name);
   }
   txn.set_aside(object);
   log_tag(txn, "drop-tag", object);
@@ -145,11 +154,13 @@ void drop_tag(Txn& txn, const NodePtr& catalog, std::string_view name, Detach de
 NodePtr undrop_tag(Txn& txn, const NodePtr& catalog, std::string_view name) {
   txn.rights().require(Privilege::catalog_manage_metadata, *catalog->object);
   if (txn.child(catalog->id(), Kind::tag, name)) {
-    fail(ErrorKind::already_exists, Subject::tag, "Tag already exists: {}. Rename or drop it to bring back an earlier one.", name);
+    fail(ErrorKind::already_exists, Subject::tag,
+         "Tag already exists: {}. Rename or drop it to bring back an earlier one.", name);
   }
   const std::vector<Id> dropped = txn.store().dormant_named({catalog->id(), Kind::tag, std::string(name)});
   if (dropped.empty() || !within_retention(txn, *txn.at(dropped.front())->object)) {
-    fail(ErrorKind::not_found, Subject::tag, "Tag does not exist: {}. None of that name was dropped within the retention.", printable(name));
+    fail(ErrorKind::not_found, Subject::tag,
+         "Tag does not exist: {}. None of that name was dropped within the retention.", printable(name));
   }
   Object object = *txn.at(dropped.front())->object;
   object.dormant_ms = 0;
@@ -163,7 +174,8 @@ NodePtr undrop_tag(Txn& txn, const NodePtr& catalog, std::string_view name) {
 std::vector<NodePtr> dropped_tags(View& view, const NodePtr& catalog) {
   if (!view.rights().has(Privilege::catalog_manage_metadata, *catalog->object)) return {};
   std::vector<store::Entry> entries = view.store().dormant_before(INT64_MAX, INT32_MAX);
-  std::erase_if(entries, [&](const store::Entry& each) { return each.kind != Kind::tag || each.parent != catalog->id(); });
+  std::erase_if(entries,
+                [&](const store::Entry& each) { return each.kind != Kind::tag || each.parent != catalog->id(); });
   std::vector<NodePtr> tags = view.nodes_of(entries);
   std::erase_if(tags, [&](const NodePtr& tag) { return !within_retention(view, *tag->object); });
   std::reverse(tags.begin(), tags.end());

@@ -14,7 +14,8 @@ void visit_along(Walk& walk, Id tag, const std::optional<std::string>& value, st
                  const AssignmentVisitor& visit) {
   while (const NodePtr node = walk.next()) {
     for (const Assignment& each : node->assignments) {
-      const bool wanted = each.tag == tag && (!value || each.value == *value) && store::Place{node->id(), each.field} > after;
+      const bool wanted =
+          each.tag == tag && (!value || each.value == *value) && store::Place{node->id(), each.field} > after;
       if (wanted && node->shows(each.field) && !visit(node, each)) return;
     }
   }

@@ -14,7 +14,8 @@ constexpr std::size_t kLastStep = 1024;
 
 }  // namespace
 
-Region::Region(View& view, Id catalog, std::vector<Id> roots) : view_(&view), catalog_(catalog), roots_(std::move(roots)) {
+Region::Region(View& view, Id catalog, std::vector<Id> roots)
+    : view_(&view), catalog_(catalog), roots_(std::move(roots)) {
   std::sort(roots_.begin(), roots_.end());
   roots_.erase(std::unique(roots_.begin(), roots_.end()), roots_.end());
 }
@@ -36,7 +37,9 @@ Region Region::granted(View& view, Id catalog) {
   return region;
 }
 
-bool Region::is_whole_catalog() const { return std::binary_search(roots_.begin(), roots_.end(), catalog_); }
+bool Region::is_whole_catalog() const {
+  return std::binary_search(roots_.begin(), roots_.end(), catalog_);
+}
 
 bool Region::contains(Id id, Id parent) {
   if (id == catalog_ && catalog_itself_) return true;
@@ -64,12 +67,17 @@ Region Region::intersect(Region& other) {
   return both;
 }
 
-Walk::Walk(View& view, Region region, Id after) : view_(view), region_(Region::granted(view, region.catalog()).intersect(region)), after_(after), step_(kFirstStep) {
+Walk::Walk(View& view, Region region, Id after)
+    : view_(view),
+      region_(Region::granted(view, region.catalog()).intersect(region)),
+      after_(after),
+      step_(kFirstStep) {
   std::optional<std::vector<store::Entry>> entries = region_.is_whole_catalog() ? std::nullopt : list_region();
   if (!entries) return;
   narrow_ = exhausted_ = true;
   listed_ = std::move(*entries);
-  std::erase_if(listed_, [&](const store::Entry& entry) { return entry.id <= after_ || !view_.rights().may_read(entry); });
+  std::erase_if(listed_,
+                [&](const store::Entry& entry) { return entry.id <= after_ || !view_.rights().may_read(entry); });
   std::sort(listed_.begin(), listed_.end(), [](const auto& a, const auto& b) { return a.id > b.id; });
 }
 
@@ -102,7 +110,8 @@ void Walk::refill() {
     step_ = std::min(step_ * 2, kLastStep);
     if (!listed_.empty()) after_ = listed_.back().id;
     std::erase_if(listed_, [&](const store::Entry& entry) {
-      return !target_type_of(entry.kind) || !region_.contains(entry.id, entry.parent) || !view_.rights().may_read(entry);
+      return !target_type_of(entry.kind) || !region_.contains(entry.id, entry.parent) ||
+             !view_.rights().may_read(entry);
     });
     std::reverse(listed_.begin(), listed_.end());
   }

@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "api/earmark/steward_handlers.hpp"
+#include "api/tags/tag_calls.hpp"
+#include "api/tags/tag_json.hpp"
+#include "service/steward/search.hpp"
+
+namespace earmark::api {
+namespace {
+
+std::vector<service::Condition> read_conditions(const Fields& fields, std::string_view key) {
+  std::vector<service::Condition> conditions;
+  if (!fields.has(key)) return conditions;
+  for (const Json& json : fields.array(key)) {
+    const Fields condition(json, "a condition");
+    condition.allow_only({"tag", "values"});
+    std::optional<Values> values = condition.optional_strings("values");
+    if (values && values->empty())
+      fail(ErrorKind::invalid, "'values' of a condition must not be empty. Leave it out to match any.");
+    conditions.push_back({condition.string("tag"), std::move(values).value_or(Values())});
+  }
+  return conditions;
+}
+
+service::Search read_search(const Fields& fields) {
+  // A misspelt condition must not widen the answer.
+  fields.allow_only(
+      {"all", "none", "tags", "tagged", "types", "under", "name", "view", "count", "page-size", "page-token"});
+  service::Search query{read_conditions(fields, "all"), read_conditions(fields, "none")};
+  if (const auto tags = fields.optional_strings("tags")) {
+    query.any.emplace();
+    for (const std::string& tag : *tags) query.any->push_back({tag, {}});
+  }
+  query.tagged = fields.optional_boolean("tagged");
+  if (const auto types = fields.optional_strings("types"); types && !types->empty())
+    query.types = TargetTypes::parse(*types);
+  query.under = fields.optional_strings("under").value_or(Path());
+  query.name = fields.optional_string("name").value_or("");
+  query.view = parse_tag_view(fields.optional_string("view"), service::TagView::effective);
+  return query;
+}
+
+http::Response handle_search(Call& call) {
+  const Json body = call.request().body.empty() ? JsonObject() : call.json();
+  const Fields fields(body, "the search");
+  const service::Search query = read_search(fields);
+  const std::int64_t size = fields.optional_integer("page-size").value_or(kDefaultPageSize);
+  if (size <= 0) fail(ErrorKind::invalid, "'page-size' must be a positive integer.");
+  const service::PageRequest request{std::min(static_cast<std::size_t>(size), kMaxPageSize),
+                                     fields.optional_string("page-token").value_or("")};
+  const bool count = fields.optional_boolean("count").value_or(false);
+
+  const auto answer = [&](service::View& view, const NodePtr& catalog) {
+    if (count) return json_reply(JsonObject{{"count", service::count_matches(view, catalog, query)}});
+    const service::Page<service::Found> page = service::search(view, catalog, query, request);
+    std::string out = fmt::format(R"({{"revision":{},"objects":[)", view.revision());
+    for (const service::Found& found : page.rows) {
+      append_json(out.append(&found == page.rows.data() ? "" : ",").append(R"({"target":)"),
+                  view.target_of(*found.object->object, found.field));
+      append_object_tags(out.append(R"(,"object-tags":)"), view,
+                         service::applied_tags(view, found.object, found.field, query.view), Dialect::earmark);
+      out += '}';
+    }
+    return page_reply(std::move(out), page.next_token);
+  };
+  return read_tags(call, answer, service::Manner::discreet);
+}
+
+}  // namespace
+
+void start_search(const CallPtr& call) {
+  // A page's work is bounded and a count's is not. Guessing without parsing only picks the lane.
+  const bool may_count = call->request().body.find(R"("count")") != std::string::npos;
+  call->run_on(may_count ? Lane::query : Lane::read, handle_search);
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,161 @@
+// Earmark's own routes for stewards.
+#include "api/earmark/steward_handlers.hpp"
+#include "api/routes.hpp"
+#include "api/tags/tag_calls.hpp"
+#include "api/tags/tag_json.hpp"
+#include "model/text.hpp"
+#include "service/steward/coverage.hpp"
+#include "service/steward/lost.hpp"
+
+namespace earmark::embedded {
+std::string_view openapi_document();
+}
+
+namespace earmark::api {
+namespace {
+
+using service::Manner;
+using service::View;
+
+constexpr std::size_t kMaxValuesListed = 10'000;
+
+/// `under` may be given empty, for the whole catalog.
+Path under_parameter(const Call& call) {
+  return call.query("under").value_or("").empty() ? Path() : levels_parameter(call, "under");
+}
+
+http::Response handle_table_tags(Call& call) {
+  const Target target = addressed_target(call);
+  if (target.type != TargetType::table_like && target.type != TargetType::view) {
+    fail(ErrorKind::invalid, "Give the table's 'namespace' and 'target-name', and no 'column'.");
+  }
+  const service::TagView tag_view = parse_tag_view(call.query("view"), service::TagView::direct);
+  return {.body = read_tags(call, [&](View& view, const NodePtr& catalog) {
+            std::string out = R"({"target":)";
+            append_json(out, target);
+            append_object_tags(out.append(R"(,"object-tags":)"), view,
+                               service::object_tags(view, catalog, target, tag_view), Dialect::earmark);
+            out += R"(,"columns":[)";
+            const NodePtr table = service::require_object(view, catalog, target);
+            const std::vector<Column> columns =
+                table->kind() == Kind::table ? table->object->columns.list() : std::vector<Column>();
+            for (const Column& column : columns) {
+              append_json_string(out.append(&column == columns.data() ? "" : ",").append(R"({"name":)"), column.name);
+              append_json_string(out.append(fmt::format(R"(,"field-id":{},"type":)", column.id)), column.type);
+              append_object_tags(out.append(R"(,"object-tags":)"), view,
+                                 service::applied_tags(view, table, column.id, tag_view), Dialect::earmark);
+              out += '}';
+            }
+            return out + "]}";
+          })};
+}
+
+JsonObject tally_json(const service::Tally& tally) {
+  JsonObject json{{"total", tally.total}, {"none", tally.none}, {"not-allowed", tally.not_allowed}};
+  JsonObject& values = json["values"].emplace_object();
+  for (const auto& [value, count] : tally.values) values.emplace(value, count);
+  return json;
+}
+
+JsonObject covered_json(const service::Covered& covered) {
+  return {{"namespace", to_json(covered.path)},
+          {"tables", tally_json(covered.tables)},
+          {"columns", tally_json(covered.columns)}};
+}
+
+/// `{key: [...]}`.
+template <typename Rows, typename ToJson>
+JsonObject list_json(std::string_view key, const Rows& rows, const ToJson& to_row) {
+  JsonObject json;
+  JsonArray& list = json[key].emplace_array();
+  for (const auto& row : rows) list.push_back(to_row(row));
+  return json;
+}
+
+http::Response handle_coverage(Call& call) {
+  const std::string tag = call.query("tag").value_or("");
+  if (tag.empty()) fail(ErrorKind::invalid, "The parameter 'tag' is required.");
+  const Path under = under_parameter(call);
+  const service::TagView tag_view = parse_tag_view(call.query("view"), service::TagView::effective);
+  const service::Coverage coverage = read_tags(
+      call, [&](View& view, const NodePtr& catalog) { return service::coverage(view, catalog, tag, under, tag_view); },
+      Manner::discreet);
+  JsonObject reply = list_json("namespaces", coverage.namespaces, covered_json);
+  reply["here"] = covered_json(coverage.here);
+  reply["tag"] = tag;
+  return json_reply(std::move(reply));
+}
+
+http::Response handle_definitions(Call& call) {
+  return json_reply(list_json("tags", read_tags(call, service::readable_tags, Manner::discreet),
+                              [](const NodePtr& tag) { return tag_json(*tag->object); }));
+}
+
+http::Response handle_usage(Call& call) {
+  std::vector<service::ValueUse> uses = read_tags(
+      call, [&](View& view, const NodePtr& catalog) { return service::usage(view, catalog, call.param("tag")); });
+  std::size_t total = 0;
+  for (const service::ValueUse& use : uses) total += use.count;
+  uses.resize(std::min(uses.size(), kMaxValuesListed));
+  JsonObject reply = list_json("values", uses, [](const service::ValueUse& use) {
+    return JsonObject{{"value", use.value}, {"count", use.count}, {"allowed", use.allowed}};
+  });
+  reply["total"] = total;
+  return json_reply(std::move(reply));
+}
+
+http::Response handle_dropped_tags(Call& call) {
+  return json_reply(list_json("tags", read_tags(call, service::dropped_tags, Manner::discreet), [](const NodePtr& tag) {
+    return JsonObject{{"name", tag->name()}, {"dropped-at", iso_time(tag->object->updated_ms)}};
+  }));
+}
+
+http::Response handle_undrop(Call& call) {
+  const NodePtr tag = write_tags(
+      call,
+      [&](service::Txn& txn, const NodePtr& catalog) { return service::undrop_tag(txn, catalog, call.param("tag")); },
+      Manner::frank, service::Weight::heavy);
+  return json_reply(JsonObject{{"tag", tag_json(*tag->object)}});
+}
+
+http::Response handle_lost_tags(Call& call) {
+  const Path under = under_parameter(call);
+  const auto lost = read_tags(
+      call, [&](View& view, const NodePtr& catalog) { return service::lost_tags(view, catalog, under); },
+      Manner::discreet);
+  return json_reply(list_json("lost", lost, [](const service::LostTag& each) {
+    return JsonObject{{"target", to_json(each.target)},
+                      {"tag", each.tag},
+                      {"values", to_json(each.values)},
+                      {"time", iso_time(each.time_ms)},
+                      {"allowed", each.allowed}};
+  }));
+}
+
+http::Response handle_openapi(Call& call) {
+  // The read checks that the caller still exists.
+  return {.body = service::read(call.caller(), [](View&) { return std::string(embedded::openapi_document()); }),
+          .content_type = "application/yaml"};
+}
+
+}  // namespace
+
+void add_steward_routes(Routes& routes, const Context& context) {
+  using http::Method;
+  const auto batch = [&mirrors = context.mirrors](const CallPtr& call) { start_batch(call, mirrors); };
+  add_tag_family(routes, "/api/earmark/v1/{catalog}",
+                 {
+                     {.method = Method::post, .pattern = "/batch", .start = batch, .big_body = true},
+                     {.method = Method::post, .pattern = "/search", .start = start_search},
+                     {Method::get, "/table-tags", handle_table_tags},
+                     {Method::get, "/coverage", handle_coverage, Lane::query},
+                     {Method::get, "/tags", handle_definitions},
+                     {Method::get, "/tags/{tag}/usage", handle_usage, Lane::query},
+                     {Method::post, "/tags/{tag}/undrop", handle_undrop, Lane::write},
+                     {Method::get, "/dropped-tags", handle_dropped_tags},
+                     {Method::get, "/lost-tags", handle_lost_tags, Lane::query},
+                 });
+  routes.push_back({Method::get, "/api/earmark/openapi.yaml", handle_openapi});
+}
+
+}  // namespace earmark::api

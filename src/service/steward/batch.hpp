@@ -1,0 +1,126 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "service/core/realm.hpp"
+
+namespace earmark::service {
+
+class Mirrors;
+
+/// The faults of lowest index, up to a number.
+class Faults {
+ public:
+  explicit Faults(std::size_t most) : most_(most) {}
+
+  void add(std::size_t index, const Error& error);
+  bool empty() const { return errors_.empty(); }
+  /// Whether a fault at that index would be kept.
+  bool has_room_for(std::size_t index) const;
+  /// Throws an Error of the first fault's kind that lists them all, if there are any.
+  void raise() const;
+
+ private:
+  std::size_t most_;
+  std::map<std::size_t, Error> errors_;
+};
+
+/// Changes to apply together, held compactly. Each call adds one change; they are counted from 0.
+/// Past the limit on changes a call throws `too_large`.
+class Batch {
+ public:
+  explicit Batch(const Limits& limits, std::size_t max_faults = kMaxFaults)
+      : max_changes_(limits.batch_changes), faults_(max_faults) {}
+
+  /// The target must be well-shaped.
+  void set(std::string_view tag, const Target& target, std::string value);
+  void unset(std::string_view tag, const Target& target);
+  void create_tag(std::string name, TagDefinition definition);
+  void update_tag(std::string name, TagUpdate update);
+  /// A change that could not be read. The batch will be refused, with its other faults listed too.
+  void add_fault(const Error& error);
+
+  std::size_t size() const { return size_; }
+
+  /// Checks and counts, and keeps nothing.
+  bool dry_run = false;
+  /// How many differences to describe in the result.
+  std::size_t max_differences = 0;
+  struct Precondition {
+    Revision revision = 0;
+    std::vector<std::string> tags;
+  };
+  /// `conflict` if any of these tags or their assignments changed after that revision.
+  std::optional<Precondition> if_unchanged_since;
+
+ private:
+  friend class BatchRun;
+
+  struct Row {
+    std::uint32_t index;
+    std::uint32_t object;
+    std::uint32_t tag;
+    bool remove;
+    std::string column;
+    std::string value;
+  };
+  struct TagChange {
+    std::size_t index;
+    /// How many rows come before it.
+    std::size_t rows_before;
+    std::string name;
+    std::variant<TagDefinition, TagUpdate> change;
+  };
+
+  std::size_t next_index();
+  void add_row(std::string_view tag, const Target& target, bool remove, std::string value);
+
+  std::size_t max_changes_;
+  std::size_t size_ = 0;
+  std::vector<Row> rows_;
+  std::vector<TagChange> tag_changes_;
+  Faults faults_;
+  /// Rows refer to these by number. A column's object is its table.
+  std::vector<Target> objects_;
+  std::vector<std::string> tags_;
+  std::unordered_map<std::string, std::uint32_t> object_numbers_;
+  std::map<std::string, std::uint32_t, std::less<>> tag_numbers_;
+};
+
+struct Difference {
+  enum class Effect { added, changed, removed };
+
+  std::size_t index = 0;
+  Effect effect = Effect::added;
+  std::string tag;
+  /// Absent for a change to the tag's definition.
+  std::optional<Target> target;
+  Values old_values;
+  Values new_values;
+};
+
+std::string_view name_of(Difference::Effect effect);
+
+struct BatchResult {
+  /// After the batch; for a dry run, the revision that it was checked against.
+  Revision revision = 0;
+  std::size_t added = 0;
+  std::size_t changed = 0;
+  std::size_t removed = 0;
+  std::size_t unchanged = 0;
+  /// The first of them, by index.
+  std::vector<Difference> differences;
+};
+
+/// Applies all of it in one write, or throws with Error::faults() and applies none. Blocks.
+/// `mirrors`, if given, first looks upstream for names that are not yet known.
+BatchResult apply_batch(const Caller& caller, std::string_view catalog, Batch batch, Mirrors* mirrors = nullptr);
+
+}  // namespace earmark::service

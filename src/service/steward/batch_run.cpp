@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+#include "service/core/refusal.hpp"
+#include "service/mirror/mirrors.hpp"
+#include "service/steward/batch.hpp"
+#include "service/steward/history.hpp"
+#include "service/tags/assignments.hpp"
+#include "service/tags/definitions.hpp"
+
+namespace earmark::service {
+
+/// One attempt to apply a batch.
+class BatchRun {
+ public:
+  /// A batch with more is reordered by object and committed alone.
+  static constexpr std::size_t kSmallBatch = 1000;
+
+  /// What is done before the lock.
+  static void prepare(const Caller& caller, std::string_view catalog, Batch& batch, Mirrors* mirrors) {
+    batch.object_numbers_ = {};
+    if (mirrors != nullptr && mirrors->follows(*caller.realm, catalog)) {
+      std::vector<Target> targets;
+      for (const Batch::Row& row : batch.rows_) {
+        if (!row.remove) targets.push_back(target_of_row(batch, row));
+      }
+      mirrors->discover(caller, catalog, targets);
+    }
+    if (batch.size() <= kSmallBatch) return;
+    // Rows of one object keep their order, and none passes a change to a definition.
+    for_each_stretch(batch, [&](std::size_t from, std::size_t to, const Batch::TagChange*) {
+      const std::span rows = std::span(batch.rows_).subspan(from, to - from);
+      std::sort(rows.begin(), rows.end(), [](const Batch::Row& a, const Batch::Row& b) {
+        return std::pair(a.object, a.index) < std::pair(b.object, b.index);
+      });
+    });
+  }
+
+  BatchRun(Txn& txn, std::string_view catalog, const Batch& batch)
+      : txn_(txn),
+        catalog_(require_tag_catalog(txn, catalog, Manner::discreet)),
+        batch_(batch),
+        faults_(batch.faults_) {}
+
+  BatchResult run() {
+    const Revision found = txn_.revision();
+    if (const auto& since = batch_.if_unchanged_since) {
+      for (const std::string& tag : since->tags) require_unchanged(txn_, catalog_, tag, since->revision);
+    }
+    for_each_stretch(batch_, [&](std::size_t from, std::size_t to, const Batch::TagChange* then) {
+      for (; from < to; from += kSmallBatch)
+        apply_rows(std::span(batch_.rows_).subspan(from, std::min(kSmallBatch, to - from)));
+      if (then != nullptr) noting_fault(then->index, [&] { apply_tag_change(*then); });
+    });
+    faults_.raise();
+    if (batch_.dry_run) txn_.abandon();
+    result_.revision = batch_.dry_run ? found : txn_.revision();
+    result_.differences.reserve(differences_.size());
+    for (auto& entry : differences_) result_.differences.push_back(std::move(entry.second));
+    return std::move(result_);
+  }
+
+ private:
+  /// Calls `each` with a range of rows and the change to a definition that follows it, if any.
+  template <typename Each>
+  static void for_each_stretch(const Batch& batch, const Each& each) {
+    std::size_t from = 0;
+    for (const Batch::TagChange& change : batch.tag_changes_) {
+      each(from, change.rows_before, &change);
+      from = change.rows_before;
+    }
+    each(from, batch.rows_.size(), nullptr);
+  }
+
+  static Target target_of_row(const Batch& batch, const Batch::Row& row) {
+    const Target& object = batch.objects_[row.object];
+    return {row.column.empty() ? object.type : TargetType::column, object.path, row.column};
+  }
+
+  template <typename Action>
+  void noting_fault(std::size_t index, const Action& action) {
+    if (!faults_.has_room_for(index)) return;
+    try {
+      action();
+    } catch (const Error& error) {
+      if (!is_refusal(error)) throw;
+      faults_.add(index, error);
+    }
+  }
+
+  /// Loads the rows' tables in one trip.
+  void prefetch(std::span<const Batch::Row> rows) {
+    std::vector<store::NameKey> keys;
+    const Target* last = nullptr;
+    for (const Batch::Row& row : rows) {
+      const Target& object = batch_.objects_[row.object];
+      if (std::exchange(last, &object) == &object || object.type != TargetType::table_like) continue;
+      NodePtr parent = catalog_;
+      for (std::size_t level = 0; parent && level + 1 < object.path.size(); ++level) {
+        parent = txn_.child(parent->id(), Kind::namespace_, object.path[level]);
+      }
+      if (parent) keys.push_back({parent->id(), Kind::table, object.path.back()});
+    }
+    txn_.child_all(keys);
+  }
+
+  void apply_rows(std::span<const Batch::Row> rows) {
+    if (faults_.empty()) prefetch(rows);
+    for (const Batch::Row& row : rows) noting_fault(row.index, [&] { apply_row(row); });
+  }
+
+  void apply_row(const Batch::Row& row) {
+    const Target target = target_of_row(batch_, row);
+    const std::string& tag = batch_.tags_[row.tag];
+    check_text("A tag value", row.value, kMaxValueBytes);
+    const Slot slot =
+        require_slot(txn_, catalog_, tag, target, row.remove ? Verb::detach : Verb::attach, Manner::discreet);
+    Values old_values;
+    if (const NodePtr node = txn_.at(slot.place.object);
+        const auto* old = node->value_of(slot.place.field, slot.tag->id)) {
+      old_values.push_back(*old);
+    }
+    // A stored value passes even if it is no longer allowed, so that an export can be imported.
+    if (row.remove ? old_values.empty() : !old_values.empty() && old_values.front() == row.value) {
+      ++result_.unchanged;
+      return;
+    }
+    if (!row.remove) slot.tag->tag->check_assignable(tag, target.type, row.value);
+    if (!faults_.empty()) return;
+    using enum Difference::Effect;
+    const Difference::Effect effect = row.remove ? removed : old_values.empty() ? added : changed;
+    if (row.remove) {
+      txn_.unset(*slot.tag, slot.place);
+    } else {
+      txn_.set(*slot.tag, slot.place, row.value);
+    }
+    if (count(row.index, effect)) {
+      describe({row.index, effect, tag, target, std::move(old_values), row.remove ? Values() : Values{row.value}});
+    }
+  }
+
+  void apply_tag_change(const Batch::TagChange& change) {
+    Difference::Effect effect = Difference::Effect::added;
+    if (const auto* definition = std::get_if<TagDefinition>(&change.change)) {
+      create_tag(txn_, catalog_, change.name, *definition);
+    } else {
+      const NodePtr before = txn_.child(catalog_->id(), Kind::tag, change.name);
+      const NodePtr after =
+          update_tag(txn_, catalog_, change.name, std::get<TagUpdate>(change.change), Manner::discreet);
+      if (after->object->version == before->object->version) {
+        ++result_.unchanged;
+        return;
+      }
+      effect = Difference::Effect::changed;
+    }
+    if (count(change.index, effect)) describe({change.index, effect, change.name});
+  }
+
+  /// Returns whether the difference is among the first, which are described.
+  bool count(std::size_t index, Difference::Effect effect) {
+    using enum Difference::Effect;
+    ++(effect == added ? result_.added : effect == changed ? result_.changed : result_.removed);
+    return differences_.size() < batch_.max_differences ||
+           (!differences_.empty() && index < differences_.rbegin()->first);
+  }
+
+  void describe(Difference difference) {
+    const std::size_t index = difference.index;
+    differences_.emplace(index, std::move(difference));
+    if (differences_.size() > batch_.max_differences) differences_.erase(std::prev(differences_.end()));
+  }
+
+  Txn& txn_;
+  const NodePtr catalog_;
+  const Batch& batch_;
+  Faults faults_;
+  BatchResult result_;
+  std::map<std::size_t, Difference> differences_;
+};
+
+BatchResult apply_batch(const Caller& caller, std::string_view catalog, Batch batch, Mirrors* mirrors) {
+  BatchRun::prepare(caller, catalog, batch, mirrors);
+  return write(
+      caller, [&](Txn& txn) { return BatchRun(txn, catalog, batch).run(); },
+      batch.size() > BatchRun::kSmallBatch ? Weight::heavy : Weight::light);
+}
+
+}  // namespace earmark::service

@@ -1,0 +1,71 @@
+#include "service/steward/coverage.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "service/steward/probe.hpp"
+#include "service/tags/definitions.hpp"
+#include "service/tags/scans.hpp"
+
+namespace earmark::service {
+namespace {
+
+void add_to(Tally& tally, const std::string* value) {
+  ++tally.total;
+  ++(value == nullptr ? tally.none : tally.values[*value]);
+}
+
+void count_not_allowed(Covered& covered, const TagDefinition& definition) {
+  for (Tally* tally : {&covered.tables, &covered.columns}) {
+    for (const auto& [value, count] : tally->values) tally->not_allowed += definition.allows(value) ? 0 : count;
+  }
+}
+
+}  // namespace
+
+Coverage coverage(View& view, const NodePtr& catalog, std::string_view tag, const Path& under, TagView tag_view) {
+  Probe probe(view, load_tag(view, catalog, tag, Manner::discreet), tag_view);
+  const NodePtr top = require_namespace(view, catalog, under, Manner::discreet);
+  std::vector<store::Entry> children = view.children(top->id(), Kind::namespace_);
+  std::erase_if(children, [&](const store::Entry& child) { return !view.rights().knows(child); });
+
+  Coverage result{std::vector<Covered>(children.size(), {under}), {under}};
+  std::unordered_map<Id, Covered*> by_namespace{{top->id(), &result.here}};
+  for (std::size_t index = 0; index < children.size(); ++index) {
+    result.namespaces[index].path.push_back(children[index].name);
+    by_namespace.emplace(children[index].id, &result.namespaces[index]);
+  }
+  for_each_readable(view, top, kNoId, [&](const NodePtr& node) {
+    if (target_type_of(node->kind()) != TargetType::table_like) return true;
+    Id level = node->parent();
+    while (!by_namespace.contains(level)) level = view.at(level)->parent();
+    Covered& covered = *by_namespace.emplace(node->parent(), by_namespace.at(level)).first->second;
+    add_to(covered.tables, probe.value_at(*node, kWholeObject));
+    for (const Column& column : node->object->columns.list()) add_to(covered.columns, probe.value_at(*node, column.id));
+    return true;
+  });
+  count_not_allowed(result.here, *probe.tag().tag);
+  for (Covered& covered : result.namespaces) count_not_allowed(covered, *probe.tag().tag);
+  return result;
+}
+
+std::vector<ValueUse> usage(View& view, const NodePtr& catalog, std::string_view tag) {
+  const NodePtr node = load_tag(view, catalog, tag);
+  std::map<std::string, std::size_t> counts;
+  for_each_assignment(view, *node->object, std::nullopt, {}, [&](const NodePtr&, const Assignment& assignment) {
+    ++counts[assignment.value];
+    return true;
+  });
+  const std::optional<Values>& allowed = node->object->tag->allowed_values;
+  std::vector<ValueUse> uses;
+  for (const std::string& value : allowed.value_or(Values())) {
+    const auto counted = counts.extract(value);
+    uses.push_back({value, counted ? counted.mapped() : 0, true});
+  }
+  const auto listed = static_cast<std::ptrdiff_t>(uses.size());
+  for (const auto& [value, count] : counts) uses.push_back({value, count, !allowed});
+  std::stable_sort(uses.begin() + listed, uses.end(), [](const auto& a, const auto& b) { return a.count > b.count; });
+  return uses;
+}
+
+}  // namespace earmark::service

@@ -1,0 +1,182 @@
+#include "service/steward/search.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "service/steward/probe.hpp"
+#include "service/tags/definitions.hpp"
+#include "service/tags/scans.hpp"
+#include "service/tags/walk.hpp"
+
+namespace earmark::service {
+namespace {
+
+constexpr std::size_t kMaxObjectsPerPage = 50'000;
+constexpr std::size_t kMaxConditions = 1000;
+
+struct BoundCondition {
+  Probe probe;
+  /// Sorted.
+  Values values;
+
+  bool accepts(const std::string* value) const {
+    return value != nullptr && (values.empty() || std::binary_search(values.begin(), values.end(), *value));
+  }
+};
+
+class Searcher {
+ public:
+  Searcher(View& view, const NodePtr& catalog, const Search& query)
+      : view_(view),
+        catalog_(catalog),
+        query_(query),
+        all_(bind(query.all)),
+        none_(bind(query.none)),
+        any_(bind(query.any.value_or(std::vector<Condition>()))),
+        top_(require_namespace(view, catalog, query.under, Manner::discreet)),
+        name_(ascii_lower(query.name)) {}
+
+  /// Says which search this is, for its page tokens.
+  std::string identity() const {
+    std::string text =
+        fmt::format("search {} {} {} {} {}", top_->id(), static_cast<int>(query_.view),
+                    query_.tagged ? static_cast<int>(*query_.tagged) : -1, query_.any.has_value(), name_);
+    append_json_strings(text, query_.types.names());
+    for (const auto* conditions : {&all_, &none_, &any_}) {
+      text += ';';
+      for (const BoundCondition& each : *conditions)
+        append_json_strings(text += std::to_string(each.probe.tag().id), each.values);
+    }
+    return text;
+  }
+
+  /// The fields of the object that match, in order.
+  std::vector<FieldId> matches_in(const NodePtr& node) {
+    std::vector<FieldId> fields;
+    if (query_.types.has(target_type_of(node->kind()).value()) && matches(node, kWholeObject, node->name())) {
+      fields.push_back(kWholeObject);
+    }
+    if (node->kind() != Kind::table || !query_.types.has(TargetType::column)) return fields;
+    const Columns& columns = node->object->columns;
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if (const Column column = columns[index]; matches(node, column.id, column.name)) fields.push_back(column.id);
+    }
+    std::sort(fields.begin(), fields.end());
+    return fields;
+  }
+
+  /// Visits by id, from `first` on, every readable object that can match, and perhaps others.
+  /// An object that is passed over is given as null, so that it counts as work.
+  void for_each_candidate(Id first, const std::function<bool(Id, const NodePtr&)>& visit) {
+    Region under(view_, catalog_->id(), {top_->id()});
+    Walk walk(view_, under, first - 1);
+    if (!all_.empty() && !walk.is_narrow()) return for_each_carrier(all_.front(), under, first, visit);
+    while (const NodePtr node = walk.next()) {
+      if (!visit(node->id(), node)) return;
+    }
+  }
+
+ private:
+  std::vector<BoundCondition> bind(const std::vector<Condition>& conditions) const {
+    if (conditions.size() > kMaxConditions) {
+      fail(ErrorKind::invalid, "A list of the search names {} tags; the limit is {}.", conditions.size(),
+           kMaxConditions);
+    }
+    std::vector<BoundCondition> bound;
+    bound.reserve(conditions.size());
+    for (const Condition& each : conditions) {
+      bound.push_back({{view_, load_tag(view_, catalog_, each.tag, Manner::discreet), query_.view}, each.values});
+      std::sort(bound.back().values.begin(), bound.back().values.end());
+    }
+    return bound;
+  }
+
+  bool matches(const NodePtr& node, FieldId field, std::string_view name) {
+    const auto holds = [&](BoundCondition& each) { return each.accepts(each.probe.value_at(*node, field)); };
+    if (!std::all_of(all_.begin(), all_.end(), holds) || std::any_of(none_.begin(), none_.end(), holds)) return false;
+    if (query_.any && std::none_of(any_.begin(), any_.end(), holds)) return false;
+    if (!name_.empty() && ascii_lower(name).find(name_) == std::string::npos) return false;
+    return !query_.tagged || *query_.tagged != applied_tags(view_, node, field, query_.view).empty();
+  }
+
+  /// The catalog and namespaces whose own value meets the condition and is handed down.
+  Region sources_of(const BoundCondition& condition) {
+    std::vector<Id> roots;
+    if (condition.probe.inherits()) {
+      std::vector<NodePtr> containers = view_.nodes_of(view_.store().namespaces(catalog_->id()));
+      containers.push_back(catalog_);
+      for (const NodePtr& node : containers) {
+        if (condition.accepts(node->value_of(kWholeObject, condition.probe.tag().id))) roots.push_back(node->id());
+      }
+    }
+    return {view_, catalog_->id(), std::move(roots)};
+  }
+
+  /// Merges the objects in the tag's index with those that may inherit it.
+  void for_each_carrier(const BoundCondition& condition, Region& under, Id first,
+                        const std::function<bool(Id, const NodePtr&)>& visit) {
+    Walk heirs(view_, sources_of(condition).intersect(under), first - 1);
+    NodePtr heir = heirs.next();
+    Id last = kNoId;
+    bool going = true;
+    const auto visit_heirs_through = [&](Id id) {
+      for (; going && heir && heir->id() <= id; heir = heirs.next()) going = visit(last = heir->id(), heir);
+    };
+    const auto value = condition.values.size() == 1 ? std::optional(condition.values.front()) : std::nullopt;
+    for_each_assignment(
+        view_, condition.probe.tag(), value, {first - 1, INT32_MAX}, [&](const NodePtr& node, const Assignment&) {
+          visit_heirs_through(node->id());
+          if (going && node->id() != last)
+            going = visit(last = node->id(), under.contains(node->id(), node->parent()) ? node : nullptr);
+          return going;
+        });
+    visit_heirs_through(INT64_MAX);
+  }
+
+  View& view_;
+  const NodePtr& catalog_;
+  const Search& query_;
+  std::vector<BoundCondition> all_;
+  std::vector<BoundCondition> none_;
+  std::vector<BoundCondition> any_;
+  NodePtr top_;
+  std::string name_;
+};
+
+}  // namespace
+
+Page<Found> search(View& view, const NodePtr& catalog, const Search& query, const PageRequest& page) {
+  Searcher searcher(view, catalog, query);
+  const Realm& realm = *view.caller().realm;
+  const std::string listing = searcher.identity();
+  store::Place passed = open_place(realm, listing, page.token);
+  Page<Found> result;
+  std::size_t objects = 0;
+  bool stopped = false;
+  searcher.for_each_candidate(passed.object, [&](Id id, const NodePtr& node) {
+    for (const FieldId field : node ? searcher.matches_in(node) : std::vector<FieldId>()) {
+      if (store::Place{id, field} <= passed) continue;
+      stopped = result.rows.size() == page.size;
+      if (stopped) return false;
+      result.rows.push_back({node, field});
+      passed = {id, field};
+    }
+    passed = {id, INT32_MAX};
+    stopped = ++objects == kMaxObjectsPerPage;
+    return !stopped;
+  });
+  if (stopped) result.next_token = seal_place(realm, listing, passed);
+  return result;
+}
+
+std::size_t count_matches(View& view, const NodePtr& catalog, const Search& query) {
+  Searcher searcher(view, catalog, query);
+  std::size_t count = 0;
+  searcher.for_each_candidate(kNoId, [&](Id, const NodePtr& node) {
+    if (node) count += searcher.matches_in(node).size();
+    return true;
+  });
+  return count;
+}
+
+}  // namespace earmark::service

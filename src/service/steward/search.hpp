@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/core/page_token.hpp"
+#include "service/tags/reads.hpp"
+
+namespace earmark::service {
+
+/// That a tag applies: with one of these values, or with any if there are none.
+struct Condition {
+  std::string tag;
+  Values values;
+};
+
+struct Search {
+  std::vector<Condition> all;
+  std::vector<Condition> none;
+  /// If present, at least one must hold.
+  std::optional<std::vector<Condition>> any;
+  /// Whether some tag must apply, or none.
+  std::optional<bool> tagged;
+  TargetTypes types = TargetTypes::all();
+  /// A namespace, which is itself included.
+  Path under;
+  /// Part of the object's or column's own name, in any case.
+  std::string name;
+  TagView view = TagView::effective;
+};
+
+struct Found {
+  NodePtr object;
+  FieldId field = kWholeObject;
+};
+
+/// Both need TAG_READ on each tag named, and leave out what the caller may not read.
+/// A page does bounded work, so it may be short, or empty, and still have a token.
+Page<Found> search(View& view, const NodePtr& catalog, const Search& query, const PageRequest& page);
+std::size_t count_matches(View& view, const NodePtr& catalog, const Search& query);
+
+}  // namespace earmark::service
