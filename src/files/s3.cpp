@@ -1,0 +1,244 @@
+#include "files/s3.hpp"
+
+#include <array>
+#include <chrono>
+#include <sstream>
+#include <thread>
+#include <vector>
+
+#include <openssl/evp.h>
+#include <pugixml.hpp>
+
+#include "files/backend.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "net/fetch.hpp"
+#include "runtime/environment.hpp"
+
+namespace earmark::files {
+namespace {
+
+constexpr std::string_view kS3Scheme = "s3://";
+constexpr int kS3Attempts = 4;
+constexpr std::int64_t kS3FirstBackOffMs = 100;
+/// No attempt starts later than this after the first, so a store that hangs is waited for once.
+constexpr std::chrono::seconds kS3RetryFor(10);
+/// Room for an error document, whatever the limit on the file.
+constexpr std::size_t kS3ErrorBytes = 64 * kKiB;
+
+struct S3Address {
+  std::string bucket;
+  std::string key;
+};
+
+S3Address s3_address_of(std::string_view location) {
+  const std::string_view rest = location.substr(location.find("://") + 3);
+  const std::size_t slash = rest.find('/');
+  if (slash == std::string_view::npos) return {std::string(rest), ""};
+  return {std::string(rest.substr(0, slash)), std::string(rest.substr(slash + 1))};
+}
+
+/// The root element, which is null unless it has that name.
+pugi::xml_node parse_s3_reply(pugi::xml_document& document, const net::Reply& reply, const char* root) {
+  const unsigned options = pugi::parse_default | pugi::parse_ws_pcdata_single;
+  return document.load_buffer(reply.body.data(), reply.body.size(), options) ? document.child(root) : pugi::xml_node();
+}
+
+/// Only the code: the rest of an error document can repeat the access key and the signed request.
+std::string s3_error_code(const net::Reply& reply) {
+  pugi::xml_document document;
+  return printable(parse_s3_reply(document, reply, "Error").child_value("Code"), 80);
+}
+
+/// S3 wants this checksum on a request to delete many keys.
+std::string s3_content_md5(std::string_view body) {
+  std::array<unsigned char, 16> digest{};
+  std::array<unsigned char, 25> text{};
+  if (EVP_Digest(body.data(), body.size(), digest.data(), nullptr, EVP_md5(), nullptr) != 1) return {};
+  return {text.begin(), text.begin() + EVP_EncodeBlock(text.data(), digest.data(), static_cast<int>(digest.size()))};
+}
+
+class S3Backend final : public Backend {
+ public:
+  explicit S3Backend(S3Settings settings) : settings_(std::move(settings)) {}
+
+  std::optional<std::string> read(const std::string& location, std::size_t max_bytes) override {
+    // The range keeps a huge file from being fetched only to be refused.
+    net::Reply reply = send(
+        "read", location, s3_address_of(location), "",
+        {.headers = {{"Range", fmt::format("bytes=0-{}", max_bytes)}}, .max_reply_bytes = max_bytes + kS3ErrorBytes});
+    if (reply.status == 404 && s3_error_code(reply) != "NoSuchBucket") return std::nullopt;
+    if (reply.status == 416) return "";
+    require_success("read", location, reply);
+    if (reply.body.size() > max_bytes) {
+      fail(ErrorKind::invalid, "{} is larger than the limit of {} bytes.", printable(location), max_bytes);
+    }
+    return std::move(reply.body);
+  }
+
+  void write(const std::string& location, std::string_view bytes) override {
+    const net::Request request = {
+        .method = "PUT", .headers = {{"Content-Type", "application/octet-stream"}}, .body = bytes};
+    require_success("write", location, send("write", location, s3_address_of(location), "", request));
+  }
+
+  void remove(const std::string& location) override { remove_key(location, s3_address_of(location)); }
+
+  void remove_under(const std::string& folder) override {
+    const std::string bucket = s3_address_of(folder).bucket;
+    std::string token;
+    do {
+      KeyPage page = list(folder, token, 1000);
+      remove_keys(folder, bucket, page.keys);
+      if (!page.next_token.empty() && page.next_token == token) {
+        fail(ErrorKind::unavailable, "Could not list {}: S3 gave the same page twice.", printable(folder));
+      }
+      token = std::move(page.next_token);
+    } while (!token.empty());
+  }
+
+  void check_reachable(const std::string& folder) override { list(folder, "", 1); }
+
+ private:
+  struct KeyPage {
+    std::vector<std::string> keys;
+    std::string next_token;
+  };
+
+  std::string url_of(const S3Address& address) const {
+    const std::string& endpoint = settings_.endpoint;
+    const std::string key = percent_encode(address.key, "/");
+    // A bucket with dots would not match the endpoint's certificate as part of the host.
+    if (settings_.path_style || address.bucket.find('.') != std::string::npos) {
+      return endpoint + "/" + percent_encode(address.bucket) + (key.empty() ? "" : "/" + key);
+    }
+    const std::size_t host = endpoint.find("://") + 3;
+    return endpoint.substr(0, host) + percent_encode(address.bucket) + "." + endpoint.substr(host) + "/" + key;
+  }
+
+  /// Every request here can be repeated safely.
+  net::Reply send(std::string_view verb, const std::string& location, const S3Address& address,
+                  const std::string& query, net::Request request) const {
+    request.url = url_of(address) + query;
+    request.credentials = settings_.access_key_id + ":" + settings_.secret_access_key;
+    request.aws_region = settings_.region;
+    if (!settings_.session_token.empty()) request.headers.emplace_back("x-amz-security-token", settings_.session_token);
+    const auto give_up = std::chrono::steady_clock::now() + kS3RetryFor;
+    for (int attempt = 1;; ++attempt) {
+      const auto last = [&] { return attempt == kS3Attempts || std::chrono::steady_clock::now() > give_up; };
+      try {
+        net::Reply reply = net::fetch(request);
+        const bool passing = reply.status == 429 || (reply.status >= 500 && reply.status != 501);
+        if (!passing || last()) return reply;
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::unavailable || last()) {
+          fail(error.kind(), "Could not {} {}. {}", verb, printable(location), error.what());
+        }
+      }
+      const std::int64_t back_off_ms = kS3FirstBackOffMs << (attempt - 1);
+      std::this_thread::sleep_for(std::chrono::milliseconds(back_off_ms / 2 + random_integer() % back_off_ms));
+    }
+  }
+
+  static void require_success(std::string_view verb, const std::string& location, const net::Reply& reply) {
+    if (reply.status / 100 == 2) return;
+    const std::string code = s3_error_code(reply);
+    fail(ErrorKind::unavailable, "Could not {} {}: S3 answered {}{}. {}", verb, printable(location), reply.status,
+         code.empty() ? "" : " " + code,
+         reply.status >= 500 || reply.status == 429
+             ? "Try again later."
+             : "Check the bucket, and its [[storage.s3]] entry in the settings.");
+  }
+
+  KeyPage list(const std::string& folder, const std::string& token, int max_keys) const {
+    const S3Address address = s3_address_of(folder);
+    const std::string prefix = address.key.empty() ? "" : address.key + "/";
+    std::string query = fmt::format("?list-type=2&max-keys={}&prefix={}", max_keys, percent_encode(prefix));
+    if (!token.empty()) query += "&continuation-token=" + percent_encode(token);
+    const net::Reply reply = send("list", folder, {address.bucket, ""}, query, {});
+    require_success("list", folder, reply);
+    pugi::xml_document document;
+    const pugi::xml_node result = parse_s3_reply(document, reply, "ListBucketResult");
+    KeyPage page;
+    const bool truncated = result.child("IsTruncated").text().as_bool();
+    if (truncated) page.next_token = result.child_value("NextContinuationToken");
+    if (!result || (truncated && page.next_token.empty())) {
+      fail(ErrorKind::unavailable, "Could not list {}: the reply is no S3 listing. Check the `endpoint` setting.",
+           printable(folder));
+    }
+    for (const pugi::xml_node& entry : result.children("Contents")) {
+      // A store that is loose about prefixes must not widen a purge.
+      const std::string_view key = entry.child_value("Key");
+      if (key.starts_with(prefix)) page.keys.emplace_back(key);
+    }
+    return page;
+  }
+
+  void remove_key(const std::string& location, const S3Address& address) const {
+    const net::Reply reply = send("delete", location, address, "", {.method = "DELETE"});
+    if (reply.status != 404) require_success("delete", location, reply);
+  }
+
+  void remove_keys(const std::string& folder, const std::string& bucket, std::vector<std::string> keys) const {
+    // Stores that keep keys as paths would resolve these to somewhere outside the folder.
+    std::erase_if(keys, [](const std::string& key) {
+      return ("/" + key + "/").find("/../") != std::string::npos || ("/" + key + "/").find("/./") != std::string::npos;
+    });
+    if (keys.empty() || remove_together(folder, bucket, keys)) return;
+    for (const std::string& key : keys) remove_key(folder, {bucket, key});
+  }
+
+  /// False if any key is left, or the store has no such request.
+  bool remove_together(const std::string& folder, const std::string& bucket,
+                       const std::vector<std::string>& keys) const {
+    pugi::xml_document document;
+    pugi::xml_node root = document.append_child("Delete");
+    root.append_child("Quiet").text() = true;
+    for (const std::string& key : keys) root.append_child("Object").append_child("Key").text() = key.c_str();
+    std::ostringstream out;
+    document.save(out, "", pugi::format_raw);
+    const std::string body = out.str();
+    const net::Reply reply =
+        send("delete", folder, {bucket, ""}, "?delete",
+             {.method = "POST",
+              .headers = {{"Content-Type", "application/xml"}, {"Content-MD5", s3_content_md5(body)}},
+              .body = body});
+    const pugi::xml_node result = parse_s3_reply(document, reply, "DeleteResult");
+    return reply.status == 200 && !result.empty() && result.child("Error").empty();
+  }
+
+  const S3Settings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_s3_backend(S3Settings settings) {
+  const auto require = [&](bool holds, std::string_view advice) {
+    if (!holds) fail(ErrorKind::invalid, "The [[storage.s3]] entry for '{}' {}", printable(settings.prefix), advice);
+  };
+  require(settings.prefix.starts_with(kS3Scheme) && !s3_address_of(settings.prefix).bucket.empty(),
+          "needs a `prefix` such as s3://bucket/.");
+  require(!settings.region.empty() && percent_encode(settings.region) == settings.region,
+          "needs a `region` such as us-east-1.");
+  require(!settings.access_key_id.empty() && !settings.secret_access_key.empty(),
+          "needs `access-key-id` and `secret-access-key`. No other source of credentials is tried.");
+  if (settings.endpoint.empty()) {
+    settings.endpoint =
+        fmt::format("https://s3.{}.amazonaws.com{}", settings.region, settings.region.starts_with("cn-") ? ".cn" : "");
+  }
+  settings.endpoint.erase(settings.endpoint.find_last_not_of('/') + 1);
+  try {
+    net::check_url(settings.endpoint);
+    net::check_header("x-amz-security-token", settings.session_token);
+    net::check_header("Authorization", settings.access_key_id);
+  } catch (const Error& error) {
+    require(false, fmt::format("has a bad `endpoint` or credentials. {}", error.what()));
+  }
+  require(settings.endpoint.find_first_of("?#@") == std::string::npos, "has an `endpoint` with a user or a query.");
+  // An address has no subdomains to name a bucket with.
+  const std::string host = settings.endpoint.substr(settings.endpoint.find("://") + 3);
+  if (host.starts_with('[') || host.find_first_not_of("0123456789.:") == std::string::npos) settings.path_style = true;
+  return std::make_unique<S3Backend>(std::move(settings));
+}
+
+}  // namespace earmark::files

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "service/mirror/crawl.hpp"
+#include "service/mirror/holdings.hpp"
+
+namespace earmark::service::mirroring {
+
+/// No sync crawls more often.
+inline constexpr int kMaxCrawls = 4;
+
+/// Decides, from one crawl after another, which objects are gone.
+///
+/// One crawl cannot tell, since a table can move from where the crawl has yet to look to where it has been. So two in
+/// a row, with whole listings, must miss the object. Nor may there be an unreadable name that it could have moved to;
+/// one that was already unreadable while the object was still seen is some other object's.
+class Absences {
+ public:
+  struct Verdict {
+    /// Each before the namespace that holds it.
+    std::vector<Id> gone;
+    /// Another crawl could confirm more.
+    bool crawl_again = false;
+  };
+
+  /// Earlier syncs do not count as evidence: another server may have seen the object since.
+  void begin_sync();
+  Verdict judge(const Holdings& holdings, const Crawl& crawl);
+
+ private:
+  struct Missing {
+    std::int64_t since_crawl = 0;
+    int misses = 0;
+  };
+
+  struct Doubts {
+    /// The latest crawl in which a name became unreadable and stayed so.
+    std::int64_t lasting = 0;
+    /// A name vanished during the latest crawl: things are moving.
+    bool churn = false;
+  };
+
+  void note_unreadable(const Crawl& crawl);
+  Doubts doubts_about(Kind kind, const Crawl& crawl) const;
+
+  std::int64_t crawls_ = 0;
+  std::map<Id, Missing> missing_;
+  std::map<Name, std::int64_t> unreadable_since_;
+};
+
+}  // namespace earmark::service::mirroring

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "service/mirror/upstream.hpp"
+
+namespace earmark::service::mirroring {
+
+enum class Phase { listing, reading, storing };
+
+/// How far a sync is, for another thread to report.
+struct Progress {
+  std::atomic<Phase> phase = Phase::listing;
+  std::atomic<std::size_t> done = 0;
+  /// 0 while it is not known.
+  std::atomic<std::size_t> total = 0;
+
+  void begin(Phase next, std::size_t count) {
+    done = 0;
+    total = count;
+    phase = next;
+  }
+};
+
+using Sightings = std::map<Name, Sighting>;
+
+/// One pass over the upstream. It takes time, so it is no snapshot: a table that moves can be seen twice or never.
+struct Crawl {
+  /// With the ancestors of each.
+  std::set<Path> namespaces;
+  Sightings sightings;
+  /// The tables and views that a listing named.
+  std::set<Name> listed;
+  /// Names under which there may be something that could not be read.
+  std::set<Name> unreadable;
+  /// Those of `unreadable` that were listed and then not found.
+  std::set<Name> vanished;
+  /// The kinds of which a listing failed.
+  std::set<Kind> unlisted;
+  /// It gave up, since the upstream stopped answering.
+  bool abandoned = false;
+  /// Sentences: what went wrong and may go right next time, and what was left out for a lasting reason.
+  std::vector<std::string> failures;
+  std::vector<std::string> skipped;
+
+  bool listed_all(Kind kind) const {
+    return !abandoned && !unlisted.contains(Kind::namespace_) && !unlisted.contains(kind);
+  }
+};
+
+/// Lists all that the upstream covers and reads each table and view. It also asks directly for each of `known` that
+/// no listing names, so a listing that is silently short misses nothing known. `earlier` supplies ETags.
+/// Failures are part of the result; it throws only if it cannot begin.
+Crawl crawl_upstream(Upstream& upstream, const Patience& patience, const std::vector<Name>& known,
+                     const Sightings& earlier, Progress& progress);
+
+}  // namespace earmark::service::mirroring

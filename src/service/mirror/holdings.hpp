@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "service/core/realm.hpp"
+#include "service/mirror/sighting.hpp"
+
+namespace earmark::service::mirroring {
+
+struct Held {
+  std::shared_ptr<const Object> object;
+  /// For a displaced object, the name that it lost.
+  Name name;
+
+  Identity identity() const { return {object->kind, object->uuid}; }
+};
+
+/// A mirror's live and displaced namespaces, tables and views.
+struct Holdings {
+  /// Nothing in it is older. It is read in pieces, so some of it may be newer.
+  Revision revision = 0;
+  std::vector<Held> objects;
+};
+
+/// Blocks. It goes round the cache, which it would flush.
+Holdings read_holdings(const Caller& system, Id catalog);
+
+}  // namespace earmark::service::mirroring

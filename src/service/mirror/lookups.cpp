@@ -1,0 +1,203 @@
+#include "service/mirror/lookups.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "service/catalog/catalogs.hpp"
+#include "service/mirror/placing.hpp"
+#include "service/mirror/threads.hpp"
+
+namespace earmark::service::mirroring {
+namespace {
+
+constexpr std::size_t kMaxLookups = 1000;
+constexpr std::size_t kMaxLookupThreads = 4;
+constexpr std::int64_t kLookupTimeoutMs = 15'000;
+constexpr std::int64_t kLookupRetryForMs = 3000;
+
+/// What is here under a name.
+struct Nearest {
+  /// The deepest namespace on the way that is known, or else the catalog.
+  NodePtr above;
+  /// Null unless it is known, and of the right kind.
+  NodePtr object;
+
+  /// Where the privileges about the name come from.
+  const Object& securable() const { return *(object ? object : above)->object; }
+};
+
+Nearest nearest_known(View& view, const NodePtr& catalog, const Name& name) {
+  Nearest nearest{.above = catalog};
+  for (std::size_t level = 0; level + 1 < name.path.size(); ++level) {
+    NodePtr next = view.child(nearest.above->id(), Kind::namespace_, name.path[level]);
+    if (!next) return nearest;
+    nearest.above = std::move(next);
+  }
+  nearest.object = view.child(nearest.above->id(), name.kind, name.path.back());
+  if (nearest.object && nearest.object->kind() != name.kind) nearest.object = nullptr;
+  return nearest;
+}
+
+std::optional<Kind> mirrored_kind_of(const Target& target) {
+  if (target.path.empty()) return std::nullopt;
+  if (target.type == TargetType::namespace_) return Kind::namespace_;
+  if (target.type == TargetType::view) return Kind::view;
+  if (target.type == TargetType::table_like || target.type == TargetType::column) return Kind::table;
+  return std::nullopt;
+}
+
+[[noreturn]] void fail_as_missing_upstream(const Name& name) {
+  fail(ErrorKind::not_found, subject_of(name.kind), "{} does not exist: {}", name.kind == Kind::view ? "View" : "Table",
+       printable(dotted(name.path)));
+}
+
+}  // namespace
+
+Lookups::Lookups(const Caller& system, const std::string& catalog, Upstream& upstream, std::stop_token stop)
+    : system_(system),
+      catalog_(catalog),
+      upstream_(upstream),
+      patience_{std::move(stop), kLookupTimeoutMs, kLookupRetryForMs} {}
+
+bool Lookups::can_ask_for(const Name& name) {
+  return upstream_.covers(name) && !upstream_.why_unusable(name, patience_);
+}
+
+void Lookups::discover(const Caller& caller, std::span<const Target> targets) {
+  std::set<Name> unknown;
+  Id catalog_id = kNoId;
+  const Revision since = read(caller, [&](View& view) {
+    const NodePtr catalog = view.child(kNoId, Kind::catalog, catalog_);
+    if (!catalog || !is_mirror(*catalog->object)) return view.revision();
+    catalog_id = catalog->id();
+    Name name;
+    Nearest nearest;
+    for (const Target& target : targets) {
+      const std::optional<Kind> kind = mirrored_kind_of(target);
+      if (!kind) continue;
+      // The columns of one table tend to come in a row.
+      if (*kind != name.kind || target.path != name.path) {
+        name = {*kind, target.path};
+        nearest = nearest_known(view, catalog, name);
+      }
+      if (nearest.object &&
+          (target.type != TargetType::column || nearest.object->object->columns.find(target.column))) {
+        continue;
+      }
+      const Privileges tagging = bit(privilege_to(Verb::attach, *kind)) | bit(privilege_to(Verb::detach, *kind));
+      if ((view.rights().on(nearest.securable()) & tagging) != 0 && upstream_.covers(name)) unknown.insert(name);
+      if (unknown.size() > kMaxLookups) break;
+    }
+    return view.revision();
+  });
+  if (unknown.empty()) return;
+
+  const std::vector<Name> names(unknown.begin(), unknown.end());
+  std::vector<std::optional<Sighting>> found(std::min(names.size(), kMaxLookups));
+  for_each_in_parallel(found.size(), std::min(upstream_.parallelism(), kMaxLookupThreads), [&](std::size_t index) {
+    const Name& name = names[index];
+    try {
+      if (!can_ask_for(name)) return;
+      if (name.kind == Kind::namespace_) {
+        if (upstream_.has_namespace(name.path, patience_)) found[index] = Sighting{.name = name};
+      } else if (std::optional<Loaded> loaded = upstream_.load(name, patience_)) {
+        found[index] = std::move(loaded->sighting);
+      }
+    } catch (const Error& error) {
+      // A name that the upstream refuses for good is as missing as one that it lacks.
+      if (error.kind() != ErrorKind::unavailable) return;
+      fail(ErrorKind::unavailable, "Mirror {} could not look for {}, which it does not know as named. {}",
+           printable(catalog_), label_of(name), error.what());
+    }
+  });
+
+  std::vector<Path> namespaces;
+  std::vector<const Sighting*> sightings;
+  for (const std::optional<Sighting>& each : found) {
+    if (each && each->name.kind == Kind::namespace_) namespaces.push_back(each->name.path);
+    if (each && each->name.kind != Kind::namespace_) sightings.push_back(&*each);
+  }
+  if (namespaces.empty() && sightings.empty()) return;
+  adopt(catalog_id, namespaces, std::move(sightings), since);
+  if (names.size() > kMaxLookups) {
+    fail(ErrorKind::unavailable,
+         "Over {} of these names are new to mirror {}, which is the limit for one request. Run `earmark mirror sync`, "
+         "then try again.",
+         kMaxLookups, printable(catalog_));
+  }
+}
+
+void Lookups::adopt(Id catalog, const std::vector<Path>& namespaces, std::vector<const Sighting*> sightings,
+                    Revision since) {
+  std::set<Identity> identities;
+  std::set<Path> paths;
+  std::map<const Sighting*, Name> homes;
+  read(system_, [&](View& view) {
+    for (const Sighting* sighting : sightings) {
+      const NodePtr same = find_by_identity(view, catalog, sighting->identity());
+      if (same && same->object->live()) homes[sighting] = {same->kind(), view.path_of(*same->object)};
+    }
+  });
+  std::erase_if(sightings, [&](const Sighting* sighting) {
+    if (const auto home = homes.find(sighting); home != homes.end() && home->second != sighting->name) {
+      try {
+        const std::optional<Loaded> there = upstream_.load(home->second, patience_);
+        if (there && there->sighting.uuid == sighting->uuid) return true;
+      } catch (const Error& error) {
+        // The old name stays out of the message: the caller may have no right to it.
+        if (error.kind() == ErrorKind::unavailable) {
+          fail(ErrorKind::unavailable, "The upstream of mirror {} stopped answering. Try again.", printable(catalog_));
+        }
+      }
+    }
+    return !identities.insert(sighting->identity()).second || !paths.insert(sighting->name.path).second;
+  });
+  if (namespaces.empty() && sightings.empty()) return;
+  write(system_, [&](Txn& txn) {
+    if (!txn.get(catalog)) return;
+    Tally tally;
+    for (const Path& path : namespaces) place_namespace(txn, catalog, path, tally);
+    place_sightings(txn, catalog, sightings, since);
+  });
+}
+
+LiveObject Lookups::load(const Caller& caller, const Name& name, bool all_snapshots) {
+  if (name.path.size() < 2) fail_as_missing_upstream(name);
+  const Privilege privilege = privilege_to(Verb::read, name.kind);
+  Id catalog_id = kNoId;
+  NodePtr known;
+  const Revision since = read(caller, [&](View& view) {
+    const NodePtr catalog = require_catalog(view, catalog_);
+    if (!is_mirror(*catalog->object)) fail_as_missing_upstream(name);
+    const Nearest nearest = nearest_known(view, catalog, name);
+    if (!nearest.object && !view.rights().has(privilege, nearest.securable())) fail_as_missing_upstream(name);
+    view.rights().require(privilege, nearest.securable());
+    catalog_id = catalog->id();
+    known = nearest.object;
+    return view.revision();
+  });
+
+  std::optional<Loaded> loaded;
+  try {
+    if (can_ask_for(name)) loaded = upstream_.load(name, patience_, nullptr, all_snapshots);
+  } catch (const Error& error) {
+    fail(error.kind() == ErrorKind::forbidden ? ErrorKind::forbidden : ErrorKind::unavailable,
+         "Mirror {} could not read {} from its upstream. {}", printable(catalog_), label_of(name), error.what());
+  }
+  if (!loaded) fail_as_missing_upstream(name);
+
+  const Sighting& sighting = loaded->sighting;
+  if (!known || known->object->uuid != sighting.uuid || known->object->columns != sighting.columns) {
+    adopt(catalog_id, {}, {&sighting}, since);
+    // A grant on the table that had this name is none on the table that has it now.
+    read(caller, [&](View& view) {
+      Nearest nearest = nearest_known(view, require_catalog(view, catalog_), name);
+      if (nearest.object && nearest.object->object->uuid != sighting.uuid) nearest.object = nullptr;
+      view.rights().require(privilege, nearest.securable());
+    });
+  }
+  return {sighting.uuid, std::move(loaded->metadata_location), std::move(loaded->metadata)};
+}
+
+}  // namespace earmark::service::mirroring

@@ -1,0 +1,119 @@
+#include "service/mirror/mirrors.hpp"
+
+#include <set>
+
+#include "service/core/resolve.hpp"
+#include "service/mirror/mirror.hpp"
+
+namespace earmark::service {
+namespace {
+
+MirrorStatus status_of_mirror(View& view, const Mirror& mirror, const Object& catalog) {
+  MirrorStatus status{.catalog = catalog.name,
+                      .interval_ms = mirror.settings().interval_ms,
+                      .now_ms = view.options().environment.now_ms(),
+                      .state = mirroring::read_sync_state(view, catalog.id)};
+  status.detailed = view.rights().has(Privilege::catalog_manage_metadata, catalog);
+  if (std::string& error = status.state.last.error; !status.detailed && !error.empty()) {
+    error = "The last sync failed. Seeing why needs CATALOG_MANAGE_METADATA.";
+  }
+  return status;
+}
+
+}  // namespace
+
+Mirrors::Mirrors(Realms& realms, std::vector<MirrorSettings> settings) {
+  std::set<std::pair<std::string, std::string>> names;
+  for (const MirrorSettings& each : settings) {
+    check_mirror_settings(each);
+    if (realms.find(each.realm) == nullptr) {
+      fail(ErrorKind::invalid, "Mirror {} belongs to realm {}, which does not exist. Check its `realm`.",
+           printable(each.catalog), printable(each.realm));
+    }
+    if (!names.emplace(each.realm, each.catalog).second) {
+      fail(ErrorKind::invalid, "Two mirrors are named {}. Give each its own `catalog`.", printable(each.catalog));
+    }
+  }
+  mirrors_.reserve(settings.size());
+  for (MirrorSettings& each : settings) {
+    Realm& realm = *realms.find(each.realm);
+    mirrors_.push_back(std::make_unique<Mirror>(realm, std::move(each), mirrors_.size() + 1));
+  }
+  for (const auto& mirror : mirrors_) mirror->start();
+}
+
+Mirrors::~Mirrors() {
+  stop();
+}
+
+void Mirrors::stop() {
+  for (const auto& mirror : mirrors_) mirror->request_stop();
+  for (const auto& mirror : mirrors_) mirror->join();
+}
+
+Mirror* Mirrors::find(const Realm& realm, std::string_view catalog) const {
+  for (const auto& mirror : mirrors_) {
+    if (mirror->is(realm, catalog)) return mirror.get();
+  }
+  return nullptr;
+}
+
+Mirror& Mirrors::require(const Caller& caller, std::string_view catalog) const {
+  if (Mirror* mirror = find(*caller.realm, catalog)) return *mirror;
+  read(caller, [&](View& view) { require_catalog(view, catalog); });
+  fail(ErrorKind::invalid, "Catalog {} is not a mirror: no [[mirror]] entry in this server's settings names it.",
+       printable(catalog));
+}
+
+bool Mirrors::follows(const Realm& realm, std::string_view catalog) const {
+  return find(realm, catalog) != nullptr;
+}
+
+void Mirrors::discover(const Caller& caller, std::string_view catalog, std::span<const Target> targets) {
+  if (Mirror* mirror = find(*caller.realm, catalog)) mirror->lookups().discover(caller, targets);
+}
+
+LiveObject Mirrors::load(const Caller& caller, std::string_view catalog, Kind kind, const Path& path,
+                         bool referenced_snapshots_only) {
+  return require(caller, catalog).lookups().load(caller, {kind, path}, !referenced_snapshots_only);
+}
+
+MirrorStatus Mirrors::request_sync(const Caller& caller, std::string_view catalog) {
+  Mirror& mirror = require(caller, catalog);
+  MirrorStatus status = write(caller, [&](Txn& txn) {
+    const NodePtr node = require_catalog(txn, catalog);
+    txn.rights().require(Privilege::catalog_manage_metadata, *node->object);
+    SyncState state = mirroring::read_sync_state(txn, node->id());
+    if (state.requested <= state.started) {
+      state.requested = state.started + 1;
+      mirroring::write_sync_state(txn, node->id(), state);
+    }
+    return status_of_mirror(txn, mirror, *node->object);
+  });
+  mirror.wake();
+  return status;
+}
+
+MirrorStatus Mirrors::status(const Caller& caller, std::string_view catalog) const {
+  const Mirror& mirror = require(caller, catalog);
+  return read(caller, [&](View& view) {
+    const NodePtr node = require_catalog(view, catalog);
+    view.rights().require(Verb::read, *node->object);
+    return status_of_mirror(view, mirror, *node->object);
+  });
+}
+
+std::vector<MirrorStatus> Mirrors::statuses(const Caller& caller) const {
+  return read(caller, [&](View& view) {
+    Rights& rights = view.rights();
+    std::vector<MirrorStatus> all;
+    for (const auto& mirror : mirrors_) {
+      const std::string& name = mirror->settings().catalog;
+      const NodePtr node = mirror->is(*caller.realm, name) ? view.child(kNoId, Kind::catalog, name) : nullptr;
+      if (node && rights.may_read(*node->object)) all.push_back(status_of_mirror(view, *mirror, *node->object));
+    }
+    return all;
+  });
+}
+
+}  // namespace earmark::service

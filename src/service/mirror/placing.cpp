@@ -1,0 +1,136 @@
+#include "service/mirror/placing.hpp"
+
+#include <map>
+#include <vector>
+
+namespace earmark::service::mirroring {
+namespace {
+
+/// In Object::extra: the revision that the object's latest write found.
+constexpr std::string_view kWrittenAfterKey = "written-after";
+
+bool written_since(const NodePtr& node, Revision since) {
+  const Json* mark = node ? node->object->extra.if_contains(kWrittenAfterKey) : nullptr;
+  return mark != nullptr && mark->to_number<Revision>() >= since;
+}
+
+/// Upkeep deletes expired objects only now and then.
+bool within_retention(const View& view, const Object& object) {
+  const Options& options = view.options();
+  return object.dormant_ms == kDisplacedMs ||
+         (options.retention_ms > 0 && options.environment.now_ms() - object.dormant_ms < options.retention_ms);
+}
+
+}  // namespace
+
+Tally& Tally::operator+=(const Tally& other) {
+  added += other.added;
+  changed += other.changed;
+  gone += other.gone;
+  overtaken += other.overtaken;
+  return *this;
+}
+
+NodePtr find_by_identity(View& view, Id catalog, const Identity& identity) {
+  NodePtr found;
+  for (const Id id : view.store().find_by_uuid(catalog, identity.second)) {
+    NodePtr node = view.at(id);
+    if (node->kind() != identity.first) continue;
+    if (node->object->live()) return node;
+    if (within_retention(view, *node->object)) found = std::move(node);
+  }
+  return found;
+}
+
+Id place_namespace(Txn& txn, Id catalog, const Path& path, Tally& tally) {
+  Id parent = catalog;
+  for (const std::string& level : path) {
+    NodePtr node = txn.child(parent, Kind::namespace_, level);
+    if (!node) {
+      // A namespace has no UUID, so its name is all that can bring it back.
+      const std::vector<Id> dormant = txn.store().dormant_named({parent, Kind::namespace_, level});
+      if (!dormant.empty() && within_retention(txn, *txn.at(dormant.front())->object)) {
+        Object revived = *txn.at(dormant.front())->object;
+        revived.dormant_ms = 0;
+        node = txn.update(std::move(revived));
+        ++tally.changed;
+      } else {
+        node = txn.create({.parent = parent, .kind = Kind::namespace_, .name = level});
+        ++tally.added;
+      }
+    }
+    parent = node->id();
+  }
+  return parent;
+}
+
+Tally place_sightings(Txn& txn, Id catalog, std::span<const Sighting* const> sightings, Revision since) {
+  const Revision found = txn.revision();
+  Tally tally;
+  std::map<Id, Object> updates;
+  std::vector<Object> creations;
+  for (const Sighting* sighting : sightings) {
+    const Path& path = sighting->name.path;
+    const Id parent = place_namespace(txn, catalog, parent_path(path), tally);
+    const NodePtr holder = txn.child(parent, Kind::table, path.back());
+    const bool at_home = holder && holder->kind() == sighting->name.kind && holder->object->uuid == sighting->uuid;
+    if (at_home && holder->object->columns == sighting->columns) continue;
+    const NodePtr same = at_home ? holder : find_by_identity(txn, catalog, sighting->identity());
+    if (written_since(holder, since) || written_since(same, since)) {
+      ++tally.overtaken;
+      continue;
+    }
+    if (holder && !at_home) {
+      // Unless it has a sighting of its own, earlier or later in this loop.
+      const auto [entry, fresh] = updates.try_emplace(holder->id(), *holder->object);
+      if (fresh) entry->second.dormant_ms = kDisplacedMs;
+    }
+    Object object = same ? *same->object : Object{.kind = sighting->name.kind, .uuid = sighting->uuid};
+    object.parent = parent;
+    object.name = path.back();
+    object.columns = sighting->columns;
+    object.dormant_ms = 0;
+    if (same) {
+      updates.insert_or_assign(same->id(), std::move(object));
+      ++tally.changed;
+    } else {
+      creations.push_back(std::move(object));
+      ++tally.added;
+    }
+  }
+
+  std::vector<Object> updated;
+  updated.reserve(updates.size());
+  for (auto& [id, object] : updates) {
+    // Being displaced says nothing of where an object is, so it must not hold back whoever has seen that.
+    if (object.live()) object.extra[kWrittenAfterKey] = found;
+    updated.push_back(std::move(object));
+  }
+  if (!updated.empty()) txn.update_all(std::move(updated));
+  for (Object& object : creations) {
+    object.extra[kWrittenAfterKey] = found;
+    txn.create(std::move(object));
+  }
+  return tally;
+}
+
+Tally retire_objects(Txn& txn, std::span<const Id> ids, Revision since) {
+  const Revision found = txn.revision();
+  Tally tally;
+  for (const Id id : ids) {
+    const NodePtr node = txn.get(id);
+    if (!node || written_since(node, since)) continue;
+    if (node->kind() == Kind::namespace_ &&
+        !(txn.children(id, Kind::namespace_, {}, 1).empty() && txn.children(id, Kind::table, {}, 1).empty())) {
+      continue;
+    }
+    Object object = *node->object;
+    object.dormant_ms = txn.now_ms();
+    object.extra[kWrittenAfterKey] = found;
+    txn.update(std::move(object));
+    ++tally.gone;
+  }
+  return tally;
+}
+
+}  // namespace earmark::service::mirroring

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "service/core/txn.hpp"
+#include "service/mirror/sighting.hpp"
+
+/// The writes that make a mirror's objects match what was seen upstream.
+///
+/// Syncs and look-ups run side by side, so each passes `since`: the realm's revision from before it asked the
+/// upstream. It then changes no object that was written after that, since what it saw may be the older news.
+namespace earmark::service::mirroring {
+
+/// The `dormant_ms` of an object that lost its name to another and may only have moved. It lies in the year 9999,
+/// so the retention does not run until a sync confirms that the object is gone.
+inline constexpr std::int64_t kDisplacedMs = 253'402'300'799'000;
+
+struct Tally {
+  std::size_t added = 0;
+  /// Renamed, moved, revived, or with other columns.
+  std::size_t changed = 0;
+  std::size_t gone = 0;
+  /// Left alone because of `since`.
+  std::size_t overtaken = 0;
+
+  Tally& operator+=(const Tally& other);
+};
+
+/// The object with that identity: live, or else dormant and within the retention. Null if there is none.
+NodePtr find_by_identity(View& view, Id catalog, const Identity& identity);
+
+/// Makes or revives each level that is missing, and returns the last.
+Id place_namespace(Txn& txn, Id catalog, const Path& path, Tally& tally);
+
+/// Gives each sighted object its name and columns, making or reviving it if need be, and displaces any other that
+/// has the name. No two sightings share a path or an identity, but they may take one another's names.
+Tally place_sightings(Txn& txn, Id catalog, std::span<const Sighting* const> sightings, Revision since);
+
+/// Starts the retention of objects that are confirmed gone, in order. Leaves a namespace that still holds anything.
+Tally retire_objects(Txn& txn, std::span<const Id> ids, Revision since);
+
+}  // namespace earmark::service::mirroring

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <utility>
+
+#include "model/object.hpp"
+#include "model/target.hpp"
+#include "model/text.hpp"
+
+namespace earmark::service::mirroring {
+
+/// A namespace, table or view, as the upstream names it.
+struct Name {
+  Kind kind = Kind::namespace_;
+  Path path;
+
+  auto operator<=>(const Name&) const = default;
+};
+
+/// For messages: "table shop.buyers".
+inline std::string label_of(const Name& name) {
+  return std::string(noun_of(name.kind)) + " " + printable(dotted(name.path));
+}
+
+/// The path of the namespace that holds it.
+inline Path parent_path(const Path& path) {
+  return {path.begin(), path.end() - 1};
+}
+
+/// What makes a table or view the same one under any name: its kind and UUID.
+using Identity = std::pair<Kind, std::string>;
+
+/// What the upstream had under the name of a table or view at one moment.
+struct Sighting {
+  Name name;
+  std::string uuid;
+  Columns columns;
+  /// How many columns are not among `columns`, since their names cannot be stored.
+  std::size_t columns_left_out = 0;
+  /// Empty if the upstream offers none.
+  std::string etag;
+
+  Identity identity() const { return {name.kind, uuid}; }
+};
+
+}  // namespace earmark::service::mirroring

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <stop_token>
+
+#include "service/mirror/absence.hpp"
+#include "service/mirror/lease.hpp"
+#include "service/mirror/placing.hpp"
+#include "service/mirror/plan.hpp"
+
+namespace earmark::service::mirroring {
+
+/// Makes one mirror match its upstream. For one thread at a time.
+class Syncer {
+ public:
+  /// Both outlive this.
+  Syncer(const Caller& system, Upstream& upstream) : system_(system), upstream_(upstream) {}
+
+  /// Blocks. A failure is part of the report; whatever was stored before it is right in itself.
+  SyncReport run(const Lease& lease, const std::stop_token& stop, Progress& progress);
+
+ private:
+  struct Run {
+    const Lease& lease;
+    Patience patience;
+    Progress& progress;
+    Tally tally;
+    SyncReport report;
+  };
+
+  /// Returns whether another crawl is called for.
+  bool crawl_and_store(Run& run, bool last);
+  /// Returns whether a look-up overtook any of it.
+  bool store(Run& run, const Plan& plan, std::span<const Id> gone, Revision since);
+
+  const Caller& system_;
+  Upstream& upstream_;
+  Absences absences_;
+  /// For their ETags. They are not stored, since every commit of data changes one.
+  Sightings earlier_;
+};
+
+}  // namespace earmark::service::mirroring
