@@ -1,5 +1,7 @@
 #include "client/connection.hpp"
 
+#include <algorithm>
+
 #include "model/text.hpp"
 
 namespace earmark::client {
@@ -46,7 +48,8 @@ ServerError read_error_body(int status, const Json& json) {
   if (error.has("details")) {
     for (const Json& detail : error.array("details")) {
       const Fields fault(detail, "a fault");
-      faults.push_back({static_cast<std::size_t>(fault.integer("index")), fault.string("message")});
+      const std::int64_t place = fault.integer(fault.has("line") ? "line" : "index");
+      faults.push_back({static_cast<std::size_t>(place), fault.string("message")});
     }
   }
   return {status, error.optional_string("type").value_or(""), error.string("message"), std::move(faults)};
@@ -140,7 +143,9 @@ net::Reply Connection::exchange(std::string_view method, std::string_view path, 
   const auto send_with = [&](const std::string& token) {
     net::Headers headers = options.headers;
     headers.emplace_back("Authorization", "Bearer " + token);
-    if (!json_body.empty()) headers.emplace_back("Content-Type", "application/json");
+    const auto names_type = [](const auto& header) { return equal_ignoring_case(header.first, "Content-Type"); };
+    if (!json_body.empty() && std::none_of(headers.begin(), headers.end(), names_type))
+      headers.emplace_back("Content-Type", "application/json");
     return send(method, path, json_body, std::move(headers), options);
   };
   if (!settings_.token.empty()) return send_with(settings_.token);

@@ -37,11 +37,18 @@ class EarlierEntries {
   };
 
   std::string_view keep(std::string_view text) {
+    // A wide row repeats its names for each tag, so a small file could otherwise fill the memory.
+    constexpr std::size_t kMaxBytes = Limits{}.batch_body_bytes;
+    bytes_ += text.size();
+    if (bytes_ > kMaxBytes) {
+      fail(ErrorKind::too_large, "The file's names and values pass the limit of {} MiB. Split it.", kMaxBytes / kMiB);
+    }
     char* copy = static_cast<char*>(arena_.allocate(text.size() + 1, 1));
     return {copy, text.copy(copy, text.size())};
   }
 
   std::string key_;
+  std::size_t bytes_ = 0;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<std::string_view, Said> said_{&arena_};
 };

@@ -28,6 +28,9 @@ struct TagFile {
 /// Reads decoded YAML; the entries come in file order. Throws `invalid` with every fault, by line.
 TagFile read_tag_file(std::string_view text);
 
+/// The definition as a tag file states it, one member a line, without defaults.
+std::vector<std::string> definition_lines(const TagDefinition& tag);
+
 /// YAML that read_tag_file() reads back exactly. The entries must be in file order.
 std::string write_tag_file(const TagFile& file);
 

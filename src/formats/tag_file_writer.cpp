@@ -20,18 +20,6 @@ std::string yaml_flow_list(std::vector<std::string> texts) {
   return "[" + join(texts, ", ") + "]";
 }
 
-void append_yaml_definition(std::string& out, const std::string& name, const TagDefinition& tag) {
-  append_yaml_key(out, 2, name);
-  out += '\n';
-  if (!tag.comment.empty()) out += "    comment: " + yaml_scalar(tag.comment) + "\n";
-  out += tag.allowed_values ? "    allowed-values: " + yaml_flow_list(*tag.allowed_values) + "\n"
-                            : "    any-value: true\n";
-  if (tag.target_types != TargetTypes::all()) {
-    out += "    target-types: " + yaml_flow_list(tag.target_types.names()) + "\n";
-  }
-  if (!tag.inherit) out += "    inherit: false\n";
-}
-
 /// The object that holds the target's entries: a column's is its table.
 Target holder_of(const Target& target) {
   return {target.type == TargetType::column ? TargetType::table_like : target.type, target.path, {}};
@@ -48,9 +36,22 @@ void append_yaml_object(std::string& out, const Target& object) {
 
 }  // namespace
 
+std::vector<std::string> definition_lines(const TagDefinition& tag) {
+  std::vector<std::string> lines;
+  if (!tag.comment.empty()) lines.push_back("comment: " + yaml_scalar(tag.comment));
+  lines.push_back(tag.allowed_values ? "allowed-values: " + yaml_flow_list(*tag.allowed_values) : "any-value: true");
+  if (tag.target_types != TargetTypes::all())
+    lines.push_back("target-types: " + yaml_flow_list(tag.target_types.names()));
+  if (!tag.inherit) lines.emplace_back("inherit: false");
+  return lines;
+}
+
 std::string write_tag_file(const TagFile& file) {
   std::string out = file.tags.empty() ? "tags: {}\n" : "tags:\n";
-  for (const auto& [name, tag] : file.tags) append_yaml_definition(out, name, tag.definition);
+  for (const auto& [name, tag] : file.tags) {
+    append_yaml_key(out, 2, name);
+    out += "\n    " + join(definition_lines(tag.definition), "\n    ") + "\n";
+  }
 
   // One assignment a line, so that a change is one line of a diff.
   out += file.entries.empty() ? "objects: []\n" : "objects:\n";

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace earmark::cli::steward {
+
+/// Subcommands of `earmark tag`.
+void add_definition_commands(Commands& commands);
+void add_assignment_commands(Commands& commands);
+void add_finding_commands(Commands& commands);
+
+Command search_command();
+Command history_command();
+Command import_command();
+Command export_command();
+Command plan_command();
+Command apply_command();
+
+}  // namespace earmark::cli::steward

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "model/target.hpp"
+
+/// Options that several of a steward's commands take.
+namespace earmark::cli::steward {
+
+using Parameters = std::vector<std::pair<std::string, std::string>>;
+
+/// `own`, --format table|json, and the client options.
+std::vector<Option> report_options(std::vector<Option> own);
+/// As report_options(), for a command that prints rows, and so also takes csv and tsv.
+std::vector<Option> listing_options(std::vector<Option> own);
+bool wants_json(const Arguments& arguments);
+
+Option tag_argument();
+/// `/tags/NAME` for the TAG argument.
+std::string tag_path(const Arguments& arguments);
+
+Option under_option(std::string help);
+/// No levels if the option is absent.
+Path under_of(const Arguments& arguments);
+
+Option type_option(const std::string& help);
+/// The wire names of the kinds that --type gives.
+JsonArray types_of(const Arguments& arguments);
+
+/// The value of --limit, if it is given.
+std::optional<std::size_t> limit_of(const Arguments& arguments);
+
+/// `own`, and the options that name an object.
+std::vector<Option> with_object_options(std::vector<Option> own);
+/// Absent if none of them is given.
+std::optional<Target> named_object(const Arguments& arguments);
+Target required_object(const Arguments& arguments);
+/// The query parameters that name the target.
+Parameters address_of(const Target& target);
+
+}  // namespace earmark::cli::steward

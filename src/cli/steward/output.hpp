@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+#include "client/connection.hpp"
+#include "model/target.hpp"
+
+/// How a steward's commands word their results.
+namespace earmark::cli::steward {
+
+/// Prints `json` or `table`, as --format says. A table without rows is replaced by a note.
+int print_listing(const Arguments& arguments, const Json& json, const TextTable& table, std::string_view if_empty);
+/// Prints `json` or one sentence, as --format says.
+int print_outcome(const Arguments& arguments, const Json& json, std::string_view sentence);
+
+/// "shop.buyers.mail", never cut short; empty for the catalog.
+std::string full_name(const Target& target);
+/// "column shop.buyers.mail".
+std::string typed_name(const Target& target);
+/// In quotes if it is empty or has outer spaces, which would not show.
+std::string visible_value(std::string_view value);
+/// The first of the values under `key`, if there are any.
+std::optional<std::string> first_value(const Fields& fields, std::string_view key);
+
+/// One coloured line of a diff, without its line end: "+ column shop.buyers.mail: pii = email".
+std::string change_line(const Target& target, std::string_view tag, const std::optional<std::string>& before,
+                        const std::optional<std::string>& after);
+
+/// "1 added, 2 changed, 0 removed, 4 unchanged", from a batch's reply.
+std::string batch_counts(const Fields& reply);
+
+/// Options for a call that may take long, during which `progress` shows the time so far.
+client::CallOptions patiently(Progress& progress);
+
+/// Prints each fault as `FILE: line N: message`, and the error as JSON if asked. Returns the exit status.
+int report_file_faults(const Arguments& arguments, const Error& error);
+
+}  // namespace earmark::cli::steward

@@ -1,0 +1,124 @@
+#include <utility>
+
+#include "cli/client_options.hpp"
+#include "cli/steward/commands.hpp"
+#include "cli/steward/options.hpp"
+#include "cli/steward/output.hpp"
+#include "cli/steward/plan_report.hpp"
+#include "client/steward.hpp"
+#include "formats/faults.hpp"
+#include "model/text.hpp"
+
+namespace earmark::cli::steward {
+namespace {
+
+constexpr int kPlanDiffersStatus = 3;
+
+/// The server's faults, which count the batch's changes, by the file's lines.
+[[noreturn]] void refuse_plan(const formats::Plan& plan, const Error& error) {
+  std::vector<Fault> faults = error.faults();
+  for (Fault& fault : faults) {
+    if (fault.index < plan.tags.size()) {
+      fault.index = plan.tags[fault.index].line;
+      continue;
+    }
+    const formats::Entry& entry = plan.assignments.at(fault.index - plan.tags.size()).entry;
+    fault.index = entry.line;
+    if (!entry.value) fault.message = fmt::format("Cannot prune {}: {}", describe(entry.target), fault.message);
+  }
+  formats::refuse_lines(std::move(faults), error.kind());
+}
+
+/// Returns the revision after it. A dry run finds what a real one would refuse: missing objects, values, privileges.
+Revision send_plan(client::Connection& connection, const formats::Plan& plan, const JsonObject& settings) {
+  client::BatchText batch;
+  for (const formats::TagStep& step : plan.tags) batch.add(step);
+  for (const formats::AssignmentStep& step : plan.assignments) batch.add(step.entry);
+  Progress progress(settings.contains("dry-run") ? "Checking" : "Applying");
+  try {
+    const Json reply = connection.call("POST", connection.earmark_path("/batch"), std::move(batch).finish(settings),
+                                       patiently(progress));
+    return Fields(reply, "the reply").integer("revision");
+  } catch (const client::ServerError& error) {
+    if (!error.faults().empty()) refuse_plan(plan, error);
+    if (error.status() != 409) throw;
+    fail(error.kind(), "{} Nothing was changed. Run `earmark plan` to see the difference as it is now.", error.what());
+  }
+}
+
+std::optional<Revision> planned_revision(const Arguments& arguments) {
+  if (!arguments.has("--if-unchanged-since")) return std::nullopt;
+  const Revision revision = parse_integer(arguments.get("--if-unchanged-since").value_or("")).value_or(-1);
+  if (revision < 0) throw UsageError("--if-unchanged-since takes the revision that `earmark plan` printed.");
+  return revision;
+}
+
+int reconcile(const Arguments& arguments, PlanStage stage) {
+  const formats::PlanScope scope{arguments.has("--prune"), under_of(arguments)};
+  const std::optional<Revision> since = planned_revision(arguments);
+  const formats::TagFile wanted = formats::read_tag_file(read_text_file(*arguments.get("FILE")));
+
+  client::Connection connection = connect(arguments);
+  Progress progress("Reading assignments");
+  const client::CatalogState state =
+      client::read_state(connection, wanted, scope.under, [&](std::size_t count) { progress.update(count); });
+  progress.clear();
+  const formats::Plan plan = formats::make_plan(wanted, state.file, scope);
+
+  Revision revision = state.revision;
+  if (!plan.empty() && stage == PlanStage::planned) {
+    send_plan(connection, plan, {{"dry-run", true}});
+  } else if (!plan.empty()) {
+    revision = send_plan(connection, plan, client::unless_changed(since.value_or(revision), state.tag_names));
+  }
+
+  if (plan.outside > 0) {
+    print_note(fmt::format("Passed over {} outside {}.", counted(plan.outside, "assignment"), dotted(scope.under)));
+  }
+  if (wants_json(arguments)) {
+    print_json(plan_json(plan, stage, revision));
+  } else {
+    print(plan_text(plan, stage, revision));
+  }
+  return arguments.has("--check") && !plan.empty() ? kPlanDiffersStatus : 0;
+}
+
+Command reconciling_command(Command command, PlanStage stage) {
+  command.options.insert(
+      command.options.begin(),
+      {{.names = "FILE", .help = "A YAML tag file, or - for standard input", .value_name = "FILE", .required = true},
+       {"--prune", "Also remove direct assignments that the file lacks, of the tags that it defines"},
+       under_option("Touch no assignment outside this namespace")});
+  command.options = report_options(std::move(command.options));
+  command.run = [stage](const Arguments& arguments) {
+    try {
+      return reconcile(arguments, stage);
+    } catch (const Error& error) {
+      if (error.faults().empty()) throw;
+      return report_file_faults(arguments, error);
+    }
+  };
+  return command;
+}
+
+}  // namespace
+
+Command plan_command() {
+  return reconciling_command({"plan",
+                              "Show what apply would change",
+                              {{"--check", "Exit with status 3 if there is a difference"}},
+                              {"earmark plan tags.yaml", "earmark plan tags.yaml --prune --check"}},
+                             PlanStage::planned);
+}
+
+Command apply_command() {
+  return reconciling_command({"apply",
+                              "Make the catalog agree with a tag file, in one transaction",
+                              {{.names = "--if-unchanged-since",
+                                .help = "Refuse if the file's tags changed after the revision that a plan printed",
+                                .value_name = "REVISION"}},
+                              {"earmark apply tags.yaml", "earmark apply shop.yaml --prune --under shop"}},
+                             PlanStage::applied);
+}
+
+}  // namespace earmark::cli::steward

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/connection.hpp"
+#include "formats/plan.hpp"
+#include "model/ids.hpp"
+
+/// Calls that take several requests, or whose body is too large to build as a tree.
+namespace earmark::client {
+
+/// Hands each object that the search finds to `each`, page by page, until it returns false.
+void search_all(Connection& connection, JsonObject search, const std::function<bool(const Json&)>& each);
+
+Revision current_revision(Connection& connection);
+/// The member that has a batch refused if any of those tags, or their assignments, changed after that revision.
+JsonObject unless_changed(Revision revision, const std::vector<std::string>& tags);
+
+struct CatalogState {
+  /// From before anything was read, so that a batch can ask that nothing has changed since.
+  Revision revision = 0;
+  /// The tags that the file defines or uses.
+  std::vector<std::string> tag_names;
+  formats::TagFile file;
+};
+
+/// The definitions and direct assignments, under that namespace, of the tags that `wanted` defines or uses.
+/// `progress` is told how many assignments have been read.
+CatalogState read_state(Connection& connection, const formats::TagFile& wanted, const Path& under,
+                        const std::function<void(std::size_t)>& progress);
+
+/// The text of a batch request, written change by change.
+class BatchText {
+ public:
+  /// Sets the entry's value, or unsets the tag if it has none.
+  void add(const formats::Entry& entry);
+  void add(const formats::TagStep& step);
+  /// `settings` are the request's other members, such as "dry-run".
+  std::string finish(const JsonObject& settings) &&;
+
+ private:
+  std::string& next();
+
+  std::string text_ = R"({"changes":[)";
+};
+
+}  // namespace earmark::client
