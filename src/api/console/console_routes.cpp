@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/console/static_files.hpp"
+#include "api/routes.hpp"
+#include "api/tags/tag_json.hpp"
+#include "service/access/authenticator.hpp"
+#include "service/browse/browse.hpp"
+#include "service/catalog/catalogs.hpp"
+#include "service/tags/definitions.hpp"
+
+namespace earmark::api {
+namespace {
+
+http::Response list_issuers(Call& call, service::Authenticator& authenticator) {
+  JsonArray issuers;
+  for (const service::SignInChoice& choice : authenticator.sign_in_choices(call.realm())) {
+    issuers.emplace_back(JsonObject{{"label", choice.label},
+                                    {"issuer", choice.issuer},
+                                    {"authorization-endpoint", choice.authorization_endpoint},
+                                    {"client-id", choice.client_id},
+                                    {"scope", choice.scope}});
+  }
+  return json_reply(JsonObject{{"issuers", std::move(issuers)}});
+}
+
+http::Response who_is_calling(Call& call) {
+  // The token is only a claim until it has been checked against the present revision.
+  service::read(call.caller(), [](service::View& view) { view.rights(); });
+  return json_reply(JsonObject{{"name", call.caller().name}, {"realm", call.realm().name()}});
+}
+
+http::Response list_known_catalogs(Call& call) {
+  const service::PageRequest request = call.page();
+  const service::Page<NodePtr> page =
+      service::read(call.caller(), [&](service::View& view) { return service::known_catalogs(view, request); });
+  JsonArray catalogs;
+  for (const NodePtr& catalog : page.rows) {
+    catalogs.emplace_back(JsonObject{{"name", catalog->name()}, {"mirror", service::is_mirror(*catalog->object)}});
+  }
+  JsonObject reply{{"catalogs", std::move(catalogs)}};
+  if (!page.next_token.empty()) reply["next-page-token"] = page.next_token;
+  return json_reply(reply);
+}
+
+void append_children(std::string& out, service::View& view, const std::vector<store::Entry>& children,
+                     std::optional<service::TagView> tag_view) {
+  std::vector<Id> readable;
+  for (const store::Entry& child : children) {
+    if (tag_view && view.rights().may_read(child)) readable.push_back(child.id);
+  }
+  const std::vector<NodePtr> nodes = view.get_all(readable);
+  auto node = nodes.begin();
+  for (const store::Entry& child : children) {
+    if (&child != children.data()) out += ',';
+    std::string kind(noun_of(child.kind));
+    std::replace(kind.begin(), kind.end(), ' ', '-');
+    append_json_string(out.append(R"({"name":)"), child.name);
+    append_json_string(out.append(R"(,"kind":)"), kind);
+    if (tag_view && node != nodes.end() && (*node)->id() == child.id) {
+      append_object_tags(out.append(R"(,"object-tags":)"), view,
+                         service::applied_tags(view, *node++, kWholeObject, *tag_view), Dialect::earmark);
+    }
+    out += '}';
+  }
+}
+
+http::Response list_known_children(Call& call) {
+  const Path levels = levels_parameter(call, "namespace");
+  const service::PageRequest request = call.page();
+  std::optional<service::TagView> tag_view;
+  if (const std::optional<std::string> name = call.query("view")) tag_view = parse_tag_view(name, {});
+  return service::read(call.caller(), [&](service::View& view) {
+    constexpr auto kDiscreet = service::Manner::discreet;
+    const NodePtr catalog = tag_view ? service::require_tag_catalog(view, call.param("catalog"), kDiscreet)
+                                     : service::require_catalog(view, call.param("catalog"), kDiscreet);
+    const NodePtr parent = service::require_namespace(view, catalog, levels, kDiscreet);
+    const service::Page<store::Entry> page = service::known_children(view, *parent->object, request);
+    http::Response reply{.body = R"({"children":[)"};
+    append_children(reply.body, view, page.rows, tag_view);
+    reply.body += ']';
+    if (!page.next_token.empty()) append_json_string(reply.body.append(R"(,"next-page-token":)"), page.next_token);
+    reply.body += '}';
+    return reply;
+  });
+}
+
+http::Response list_held_privileges(Call& call) {
+  const Target target = addressed_target(call);
+  const std::optional<std::string> tag = call.query("tag");
+  if (tag && target.type != TargetType::catalog) fail(ErrorKind::invalid, "Give 'tag' or an object, not both.");
+  const std::vector<Privilege> held = service::read(call.caller(), [&](service::View& view) {
+    constexpr auto kDiscreet = service::Manner::discreet;
+    const NodePtr catalog = service::require_catalog(view, call.param("catalog"), kDiscreet);
+    const NodePtr node = tag ? service::require_child(view, catalog->id(), Kind::tag, *tag, kDiscreet)
+                             : service::require_object(view, catalog, target, kDiscreet);
+    return service::privileges_on(view, *node->object);
+  });
+  JsonArray names;
+  for (const Privilege privilege : held) names.emplace_back(std::string(name_of(privilege)));
+  return json_reply(JsonObject{{"privileges", std::move(names)}});
+}
+
+}  // namespace
+
+void add_console_routes(Routes& routes, const Context& context) {
+  add_console_files(routes);
+  const std::string base = "/api/earmark/v1";
+  routes.push_back({.pattern = base + "/issuers",
+                    .handle = [&signer = context.authenticator](Call& call) { return list_issuers(call, signer); },
+                    .lane = Lane::sign_in,
+                    .auth = Auth::open});
+  routes.push_back({.pattern = base + "/me", .handle = who_is_calling});
+  routes.push_back({.pattern = base + "/catalogs", .handle = list_known_catalogs});
+  routes.push_back({.pattern = base + "/{catalog}/children", .handle = list_known_children, .wording = tag_wording});
+  routes.push_back({.pattern = base + "/{catalog}/privileges", .handle = list_held_privileges, .wording = tag_wording});
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,135 @@
+import type { ComponentType } from "preact";
+import { useEffect } from "preact/hooks";
+import * as api from "./api/calls";
+import { endSession, session } from "./api/session";
+import type { Catalog } from "./api/types";
+import { useLoad } from "./lib/load";
+import { go, link, replace, route } from "./lib/route";
+import { useStore } from "./lib/store";
+import { dark, toggleTheme } from "./lib/theme";
+import { BrowsePage } from "./pages/browse/browse";
+import { CoveragePage } from "./pages/coverage";
+import { HistoryPage } from "./pages/history";
+import { ImportPage } from "./pages/import";
+import type { PageProps } from "./pages/page";
+import { SearchPage } from "./pages/search/search";
+import { SignInPage } from "./pages/sign-in";
+import { SqlPage } from "./pages/sql";
+import { TagListPage } from "./pages/tags/list";
+import { TagPage } from "./pages/tags/tag";
+import { Icon, IconButton, type IconName } from "./ui/icon";
+import { Await, Empty } from "./ui/states";
+import { Toast } from "./ui/toast";
+
+const pages = new Map<string, ComponentType<PageProps>>([
+  ["browse", BrowsePage],
+  ["tags", TagListPage],
+  ["tag", TagPage],
+  ["search", SearchPage],
+  ["coverage", CoveragePage],
+  ["history", HistoryPage],
+  ["import", ImportPage],
+  ["sql", SqlPage],
+]);
+
+const sections: [page: string, label: string, icon: IconName][] = [
+  ["browse", "Browse", "namespace"],
+  ["tags", "Tags", "tag"],
+  ["search", "Search", "search"],
+  ["coverage", "Coverage", "coverage"],
+  ["history", "History", "history"],
+  ["import", "Import", "upload"],
+  ["sql", "SQL", "sql"],
+];
+
+const lastCatalogKey = "earmark.catalog";
+
+function TopBar({ catalog, catalogs, page }: { catalog?: string; catalogs: Catalog[]; page: string }) {
+  const user = useLoad([], api.me).data;
+  const isDark = useStore(dark);
+  const section = page === "tag" ? "tags" : page;
+  return (
+    <header class="top-bar">
+      <button type="button" class="skip" onClick={() => document.querySelector("main")?.focus()}>
+        Skip to the page
+      </button>
+      <a class="brand" href="#/">
+        <img src="/icon.svg" alt="" width="22" height="22" />
+        Earmark
+      </a>
+      {catalog && (
+        <select aria-label="Catalog" value={catalog} onChange={(event) => go(link(event.currentTarget.value, section))}>
+          {catalogs.map(({ name }) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
+      )}
+      <nav aria-label="Sections">
+        {catalog &&
+          sections.map(([name, label, icon]) => (
+            <a key={name} href={link(catalog, name)} aria-current={name === section ? "page" : undefined}>
+              <Icon name={icon} />
+              {label}
+            </a>
+          ))}
+      </nav>
+      <bdi class="user" title={user && `Signed in as ${user.name}, in realm ${user.realm}`}>
+        {user?.name}
+      </bdi>
+      <IconButton icon={isDark ? "sun" : "moon"} label={isDark ? "Light theme" : "Dark theme"} onClick={toggleTheme} />
+      <IconButton icon="leave" label="Sign out" onClick={() => endSession()} />
+    </header>
+  );
+}
+
+function Content({ catalogs }: { catalogs: Catalog[] }) {
+  const { catalog, page, params } = useStore(route);
+  useEffect(() => {
+    const start = catalogs.find(({ name }) => name === localStorage.getItem(lastCatalogKey)) ?? catalogs[0];
+    if (catalog) localStorage.setItem(lastCatalogKey, catalog);
+    else if (start) replace(link(start.name, "browse"));
+  }, [catalog, catalogs]);
+
+  if (catalogs.length === 0) {
+    return (
+      <main>
+        <Empty icon="lock" title="No catalog is open to you">
+          <p>You are signed in, but hold no privileges yet. Ask an administrator for a role.</p>
+        </Empty>
+      </main>
+    );
+  }
+  if (!catalog) return null;
+  const Page = pages.get(page);
+  if (!Page || !catalogs.some(({ name }) => name === catalog)) {
+    return (
+      <main>
+        <Empty icon="warning" title="Not found">
+          <p>{Page ? `There is no catalog named ${catalog} that you may see.` : "The console has no such page."}</p>
+          <a href="#/">Go to the start</a>
+        </Empty>
+      </main>
+    );
+  }
+  // The tree spans the catalogs; every other page starts afresh in each.
+  return <Page key={page === "browse" ? "" : catalog} catalog={catalog} catalogs={catalogs} params={params} />;
+}
+
+function Console() {
+  const { catalog, page } = useStore(route);
+  const catalogs = useLoad([], api.catalogs);
+  const known = catalogs.data ?? [];
+  return (
+    <>
+      <TopBar catalog={known.find(({ name }) => name === catalog)?.name} catalogs={known} page={page} />
+      <Await of={catalogs}>{(all) => <Content catalogs={all} />}</Await>
+      <Toast />
+    </>
+  );
+}
+
+export function App() {
+  return useStore(session) ? <Console /> : <SignInPage />;
+}

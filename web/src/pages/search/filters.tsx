@@ -1,0 +1,126 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Condition, Query, Tag } from "../../api/types";
+import { capitalised, dotted, nouns, parseDotted, shownValue, targetTypes } from "../../lib/names";
+import { TagName } from "../../ui/chips";
+import { IconButton } from "../../ui/icon";
+import { Check, TagSelect, toggled } from "../../ui/parts";
+
+/** A text box that takes effect on Enter or on leaving it. `onCommit` returns what is wrong with the text, if anything. */
+function Typed(props: { label: string; hint: string; value: string; onCommit: (text: string) => string | undefined }) {
+  const [text, setText] = useState(props.value);
+  const [fault, setFault] = useState<string>();
+  useEffect(() => setText(props.value), [props.value]);
+  return (
+    <label>
+      {props.label}
+      <input
+        placeholder={props.hint}
+        spellcheck={false}
+        value={text}
+        aria-invalid={fault !== undefined}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onChange={(event) => setFault(props.onCommit(event.currentTarget.value))}
+      />
+      {fault && <span class="hint fault">{fault}</span>}
+    </label>
+  );
+}
+
+const mostTicks = 12;
+
+function ValueFilter(props: { tag?: Tag; values: string[]; onChange: (values: string[]) => void }) {
+  const { tag, values, onChange } = props;
+  const allowed = tag?.["allowed-values"] ?? [];
+  const listed = allowed.length > 0 && allowed.length <= mostTicks;
+  return (
+    <>
+      {[...new Set([...(listed ? allowed : []), ...values])].map((value) => (
+        <Check key={value} checked={values.includes(value)} onChange={(on) => onChange(toggled(values, value, on))}>
+          {shownValue(value)}
+        </Check>
+      ))}
+      {!listed && (
+        <input
+          aria-label="Add a value"
+          placeholder={values.length > 0 ? "Or another value" : "With any value"}
+          onChange={({ currentTarget: box }) => {
+            if (box.value) onChange(toggled(values, box.value, true));
+            box.value = "";
+          }}
+        />
+      )}
+    </>
+  );
+}
+
+interface ConditionsProps {
+  catalog: string;
+  legend: string;
+  tags: Tag[];
+  list: Condition[];
+  onChange: (list: Condition[]) => void;
+}
+
+function Conditions({ catalog, legend, tags, list, onChange }: ConditionsProps) {
+  const change = (old: Condition, values: string[]) =>
+    onChange(list.map((each) => (each === old ? { tag: old.tag, values } : each)));
+  const unused = tags.filter(({ name }) => !list.some(({ tag }) => tag === name));
+  return (
+    <fieldset>
+      <legend>{legend}</legend>
+      {list.map((condition) => (
+        <div key={condition.tag} class="card condition">
+          <header>
+            <TagName catalog={catalog} name={condition.tag} />
+            <IconButton
+              icon="close"
+              label={`Remove ${condition.tag}`}
+              onClick={() => onChange(toggled(list, condition, false))}
+            />
+          </header>
+          <ValueFilter
+            tag={tags.find(({ name }) => name === condition.tag)}
+            values={condition.values ?? []}
+            onChange={(values) => change(condition, values)}
+          />
+        </div>
+      ))}
+      <TagSelect tags={unused} value="" none="Add a tag…" onChange={(tag) => onChange([...list, { tag }])} />
+    </fieldset>
+  );
+}
+
+export function Filters(props: { catalog: string; tags: Tag[]; query: Query; onChange: (query: Query) => void }) {
+  const { catalog, tags, query } = props;
+  const change = (part: Partial<Query>) => void props.onChange({ ...query, ...part });
+  const types = query.types ?? [];
+  const setUnder = (text: string) => {
+    const under = parseDotted(text);
+    return under ? change({ under }) : "Join the levels with dots, and put double quotes round one that has a dot.";
+  };
+  return (
+    <aside class="filters fields" aria-label="Filters">
+      <Conditions legend="Has" list={query.all} onChange={(all) => change({ all })} {...{ catalog, tags }} />
+      <Conditions legend="Lacks" list={query.none} onChange={(none) => change({ none })} {...{ catalog, tags }} />
+      <Typed label="Name contains" hint="mail" value={query.name ?? ""} onCommit={(name) => change({ name })} />
+      <Typed label="In namespace" hint="sales.emea" value={dotted(query.under ?? [])} onCommit={setUnder} />
+      <fieldset>
+        <legend>Only</legend>
+        <div class="pairs">
+          {targetTypes.map((type) => (
+            <Check
+              key={type}
+              checked={types.includes(type)}
+              onChange={(on) => change({ types: toggled(types, type, on) })}
+            >
+              {capitalised(nouns[type])}s
+            </Check>
+          ))}
+        </div>
+      </fieldset>
+      <Check checked={query.view === "effective"} onChange={(on) => change({ view: on ? "effective" : "direct" })}>
+        Count inherited tags
+      </Check>
+    </aside>
+  );
+}

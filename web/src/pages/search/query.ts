@@ -1,0 +1,41 @@
+import type { Condition, Query } from "../../api/types";
+import { targetTypes } from "../../lib/names";
+import { type Params, repeated } from "../../lib/route";
+
+// A search as a link: `has=pii&value=email&value=phone&lacks=owner&type=column&under=sales&name=mail&view=direct`.
+// Each `value` belongs to the `has` or `lacks` before it.
+
+export function queryParams(query: Query): Params {
+  const conditions = (word: string, list: Condition[]) =>
+    list.flatMap(({ tag, values = [] }): Params => [[word, tag], ...repeated("value", values)]);
+  return [
+    ...conditions("has", query.all),
+    ...conditions("lacks", query.none),
+    ...repeated("type", query.types ?? []),
+    ...repeated("under", query.under ?? []),
+    ...repeated("name", query.name ? [query.name] : []),
+    ...repeated("view", query.view === "direct" ? ["direct"] : []),
+  ];
+}
+
+export function linkedQuery(params: URLSearchParams): Query {
+  const types = targetTypes.filter((type) => params.getAll("type").includes(type));
+  const query: Query = {
+    all: [],
+    none: [],
+    types: types.length > 0 ? types : undefined,
+    under: params.has("under") ? params.getAll("under") : undefined,
+    name: params.get("name") || undefined,
+    view: params.get("view") === "direct" ? "direct" : "effective",
+  };
+  let last: Condition | undefined;
+  for (const [word, text] of params) {
+    if (word === "has" || word === "lacks") {
+      last = { tag: text };
+      (word === "has" ? query.all : query.none).push(last);
+    } else if (word === "value" && last) {
+      last.values = [...(last.values ?? []), text];
+    }
+  }
+  return query;
+}
