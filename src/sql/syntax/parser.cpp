@@ -215,7 +215,7 @@ Tokens read_tokens(std::string_view source, const Limits& limits) {
     if (token.is(")") && depth > 0) --depth;
     if (token.is("(") && ++depth > limits.nesting) {
       fail_at(ErrorKind::syntax, source, token.offset,
-              fmt::format("parentheses are nested too deeply; the nesting limit is {}.", limits.nesting));
+              fmt::format("parentheses are nested too deeply; the nesting limit is {} (max-nesting).", limits.nesting));
     }
   }
   return tokens;

@@ -1,0 +1,89 @@
+#include "api/query/ledger.hpp"
+
+#include "model/text.hpp"
+#include "service/core/realm.hpp"
+
+namespace earmark::api {
+namespace {
+
+/// Room for about 100,000 writes. Drivers give up retrying long before the time is out.
+constexpr std::size_t kWrittenBytes = 48 * kMiB;
+constexpr std::chrono::minutes kWrittenLifetime{15};
+
+}  // namespace
+
+QueryLedger::QueryLedger(const Limits& limits)
+    : written_(kWrittenBytes, kWrittenLifetime), results_(2 * limits.select_bytes, kResultLifetime) {}
+
+std::string QueryLedger::key_of(const service::Caller& caller, std::string_view id) {
+  std::string key = fmt::format("{} {} {} ", caller.principal, caller.roles.has_value(), id.size());
+  append_json_string(key.append(id), caller.realm->name());
+  append_json_string(key, caller.name);
+  if (caller.roles) append_json_strings(key, *caller.roles);
+  return key;
+}
+
+OutcomePtr QueryLedger::write_once(const std::string& key, const QueryRequest& request,
+                                   const std::function<OutcomePtr()>& write) {
+  Written record{std::hash<std::string>()(
+      fmt::format("{}\n{}\n{}", request.session.catalog, dotted(request.session.database), request.sql))};
+  std::unique_lock lock(mutex_);
+  write_ended_.wait(lock, [&] { return !writing_.contains(key); });
+  if (const Written* earlier = written_.find(key)) {
+    if (earlier->fingerprint != record.fingerprint) {
+      fail(ErrorKind::invalid, "The query id {} was used for another statement. Give each statement its own.",
+           request.id);
+    }
+    record = *earlier;
+  } else {
+    writing_.insert(key);
+    lock.unlock();
+    bool did_nothing = false;
+    try {
+      record.outcome = write();
+    } catch (const Error& error) {
+      did_nothing = error.kind() == ErrorKind::unavailable || error.kind() == ErrorKind::unauthenticated;
+      record.error = std::current_exception();
+    } catch (...) {
+      record.error = std::current_exception();
+    }
+    lock.lock();
+    writing_.erase(key);
+    write_ended_.notify_all();
+    if (!did_nothing) written_.put(key, record, record.outcome ? record.outcome->bytes() : kKiB);
+  }
+  if (record.error) std::rethrow_exception(record.error);
+  return record.outcome;
+}
+
+std::shared_ptr<std::atomic<bool>> QueryLedger::start(const std::string& key) {
+  std::unique_lock lock(mutex_);
+  results_.sweep();
+  const auto place = running_.emplace(key, false);
+  lock.unlock();
+  return {&place->second, [this, place](std::atomic<bool>*) {
+            const std::lock_guard ending(mutex_);
+            running_.erase(place);
+          }};
+}
+
+bool QueryLedger::cancel(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const bool found = running_.contains(key) || results_.find(key) != nullptr;
+  for (auto [place, end] = running_.equal_range(key); place != end; ++place) place->second = true;
+  results_.remove(key);
+  return found;
+}
+
+void QueryLedger::keep_result(const std::string& key, const OutcomePtr& outcome) {
+  const std::lock_guard lock(mutex_);
+  results_.put(key, outcome, outcome->bytes());
+}
+
+OutcomePtr QueryLedger::find_result(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const OutcomePtr* found = results_.find(key);
+  return found == nullptr ? nullptr : *found;
+}
+
+}  // namespace earmark::api

@@ -1,0 +1,132 @@
+#include "api/query/wire.hpp"
+
+#include <algorithm>
+
+#include "api/route.hpp"
+#include "model/text.hpp"
+#include "sql/execute.hpp"
+
+namespace earmark::api {
+namespace {
+
+constexpr std::size_t kQueryPageBytes = 4 * kMiB;
+constexpr std::size_t kMaxQueryIdBytes = 128;
+
+sql::Session read_sql_session(const Fields& fields, const Limits& limits) {
+  sql::Session session;
+  if (auto catalog = fields.optional_string("catalog"); catalog && !catalog->empty()) {
+    check_name("The session's catalog", *catalog, limits);
+    session.catalog = std::move(*catalog);
+  }
+  if (const auto database = fields.optional_string("database"); database && !database->empty()) {
+    check_text("The session's database", *database, limits.namespace_depth * (2 * limits.name_bytes + 3));
+    session.database = parse_dotted(*database);
+  }
+  return session;
+}
+
+JsonObject failure_json(int code, std::string_view message) {
+  return {{"code", code}, {"message", is_text(message) ? std::string(message) : printable(message, 4 * kKiB)}};
+}
+
+Json query_uri(const QueryOutcome& outcome, bool wanted, std::string_view rest) {
+  return wanted ? Json(fmt::format("/v1/query/{}/{}", outcome.id, rest)) : Json();
+}
+
+JsonObject query_head(const QueryOutcome& outcome, std::size_t page) {
+  const sql::Result& result = outcome.result;
+  JsonArray schema;
+  for (const auto& [name, type] : result.columns) schema.push_back(JsonObject{{"name", name}, {"type", type}});
+  const JsonObject nothing{{"rows", 0}, {"bytes", 0}};
+  const std::size_t pages = outcome.page_ends.size();
+  return {
+      {"id", outcome.id},
+      {"state", outcome.failure ? "Failed" : "Succeeded"},
+      {"session", JsonObject{{"catalog", outcome.session.catalog}, {"database", dotted(outcome.session.database)}}},
+      {"error", outcome.failure ? Json(failure_json(outcome.failure->code, outcome.failure->message)) : Json()},
+      {"schema", std::move(schema)},
+      {"next_uri", query_uri(outcome, page + 1 < pages, fmt::format("page/{}", page + 1))},
+      {"final_uri", query_uri(outcome, pages > 1, "final")},
+      {"warnings", page == 0 ? to_json(result.warnings) : JsonArray()},
+      {"stats", JsonObject{{"scan_progress", nothing},
+                           {"write_progress", nothing},
+                           {"result_progress", JsonObject{{"rows", result.rows()}, {"bytes", result.bytes()}}},
+                           {"running_time_ms", outcome.running_ms}}},
+  };
+}
+
+}  // namespace
+
+QueryRequest read_query_request(Call& call) {
+  const service::Options& options = call.realm().options();
+  const Json body = call.json();
+  const Fields fields(body, "the request");
+  QueryRequest request{.id = std::string(call.request().header("X-DATABEND-QUERY-ID").value_or("")),
+                       .sql = fields.string("sql")};
+  request.repeatable = !request.id.empty();
+  if (!request.repeatable) request.id = options.environment.new_uuid();
+  if (request.id.size() > kMaxQueryIdBytes || request.id[0] == '.' || percent_encode(request.id) != request.id) {
+    fail(ErrorKind::invalid, "X-DATABEND-QUERY-ID takes up to {} letters, digits, '-' and '_', such as a UUID.",
+         kMaxQueryIdBytes);
+  }
+  if (fields.has("session"))
+    request.session = read_sql_session({fields.object("session"), "the session"}, options.limits);
+  if (fields.has("pagination")) {
+    const auto rows = Fields(fields.object("pagination"), "the pagination").optional_integer("max_rows_per_page");
+    if (rows && *rows <= 0) fail(ErrorKind::invalid, "max_rows_per_page must be a positive integer.");
+    if (rows) request.page_rows = static_cast<std::size_t>(*rows);
+  }
+  return request;
+}
+
+void QueryOutcome::cut_pages(std::size_t page_rows) {
+  page_ends = {0};
+  std::size_t rows = 0;
+  std::size_t size = 0;
+  for (std::size_t row = 0; row < result.rows(); ++row, ++rows) {
+    if (rows == page_rows || size >= kQueryPageBytes) {
+      page_ends.push_back(row);
+      rows = size = 0;
+    }
+    for (std::size_t column = 0; column < result.columns.size(); ++column) {
+      size += result.cell(row, column).value_or("null").size() + 3;
+    }
+    ++page_ends.back();
+  }
+}
+
+std::size_t QueryOutcome::bytes() const {
+  std::size_t total =
+      sizeof(*this) + result.bytes() + page_ends.size() * sizeof(std::size_t) + (failure ? failure->message.size() : 0);
+  for (const std::string& warning : result.warnings) total += warning.size();
+  for (const sql::ResultColumn& column : result.columns) total += sizeof(column) + column.name.size();
+  return total;
+}
+
+http::Response query_page_reply(const QueryOutcome& outcome, std::size_t page) {
+  std::string body = to_text(query_head(outcome, page));
+  body.back() = ',';
+  body += R"("data":[)";
+  const std::size_t first = page == 0 ? 0 : outcome.page_ends[page - 1];
+  for (std::size_t row = first; row < outcome.page_ends[page]; ++row) {
+    body += row == first ? "[" : ",[";
+    for (std::size_t column = 0; column < outcome.result.columns.size(); ++column) {
+      if (column > 0) body += ',';
+      if (const auto cell = outcome.result.cell(row, column)) {
+        append_json_string(body, *cell);
+      } else {
+        body += "null";
+      }
+    }
+    body += ']';
+  }
+  body += "]}";
+  return {.body = std::move(body)};
+}
+
+http::Response query_refusal(const Error& error) {
+  return json_reply(JsonObject{{"error", failure_json(sql::error_code(error, false), error.what())}},
+                    common_wording(error).status);
+}
+
+}  // namespace earmark::api

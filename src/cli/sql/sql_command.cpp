@@ -1,0 +1,101 @@
+#include <unistd.h>
+
+#include "cli/client_options.hpp"
+#include "cli/sql/result_printer.hpp"
+#include "cli/sql/shell.hpp"
+#include "cli/terminal.hpp"
+#include "model/text.hpp"
+#include "sql/syntax/source.hpp"
+
+namespace earmark::cli {
+namespace {
+
+struct SqlScript {
+  /// For errors.
+  std::string name;
+  std::string text;
+};
+
+/// The server counts lines from the start of the statement. Returns the script's line, and puts it in the message.
+std::size_t move_to_script_line(std::string& message, std::size_t first_line) {
+  for (const std::string_view lead : {"Syntax error at line ", "Error at line "}) {
+    if (!message.starts_with(lead)) continue;
+    const std::size_t digits = message.find(',') - lead.size();
+    const std::size_t line =
+        first_line + static_cast<std::size_t>(parse_integer(message.substr(lead.size(), digits)).value_or(1)) - 1;
+    message.replace(lead.size(), digits, std::to_string(line));
+    return line;
+  }
+  return first_line;
+}
+
+/// Returns whether every statement succeeded.
+bool run_sql_script(QueryClient& client, const SqlScript& script, std::string_view format) {
+  const auto statements = sql::split_script(script.text);
+  Progress progress("Running " + script.name);
+  for (std::size_t done = 0; done < statements.size(); ++done) {
+    std::string problem;
+    std::size_t line = statements[done].line;
+    try {
+      if (take_interrupt()) fail(ErrorKind::exhausted, "Interrupted before this statement.");
+      run_and_print(client, statements[done].text, format, &progress);
+      progress.update(done + 1, statements.size());
+      continue;
+    } catch (const StatementError& error) {
+      std::string message = error.what();
+      line = move_to_script_line(message, line);
+      problem = fmt::format("error {}: {}", error.code(), message);
+    } catch (const Error& error) {
+      problem = fmt::format("error: {}", error.what());
+    }
+    progress.clear();
+    print_note(fmt::format("earmark: {}, line {}: {}", script.name, line, problem));
+    if (statements.size() > 1) {
+      print_note(fmt::format("Stopped there: {} ran before it, and {} did not.", counted(done, "statement"),
+                             statements.size() - done - 1));
+    }
+    return false;
+  }
+  return true;
+}
+
+int run_sql_command(const Arguments& arguments) {
+  if (arguments.has("--execute") && arguments.has("FILE")) throw UsageError("Give -e or a FILE, not both.");
+  QueryClient client(connect(arguments), arguments.get("--database").value_or("default"));
+  const std::string format = arguments.get("--format").value_or("table");
+  std::vector<SqlScript> scripts;
+  for (std::string& text : arguments.all("--execute")) scripts.push_back({"-e", std::move(text)});
+  if (scripts.empty() && (arguments.has("FILE") || ::isatty(STDIN_FILENO) != 1)) {
+    const std::string path = arguments.get("FILE").value_or("-");
+    scripts.push_back({path == "-" ? "standard input" : path, read_text_file(path)});
+  }
+  catch_interrupts();
+  if (scripts.empty()) run_sql_shell(client, format);
+  for (const SqlScript& script : scripts) {
+    if (!run_sql_script(client, script, format)) return 1;
+  }
+  return 0;
+}
+
+}  // namespace
+
+void add_sql_command(Commands& commands) {
+  commands.push_back({
+      .name = "sql",
+      .summary = "Run tag SQL: a shell on a terminal, otherwise the statements given",
+      .options = with_client_options({
+          {.names = "FILE", .help = "A script, or - for standard input. It stops at its first error"},
+          {.names = "-e,--execute", .help = "Statements to run", .value_name = "SQL", .repeated = true},
+          {.names = "--format",
+           .help = "How results are printed (table)",
+           .value_name = "NAME",
+           .choices = result_formats()},
+          {.names = "--database", .help = "The current database at the start (default)", .value_name = "NAME"},
+      }),
+      .examples = {"earmark sql", "earmark sql -e 'SHOW TAGS'", "earmark sql tags.sql",
+                   "earmark sql --format csv -e 'SELECT * FROM system.tag_references' > references.csv"},
+      .run = run_sql_command,
+  });
+}
+
+}  // namespace earmark::cli

@@ -1,0 +1,150 @@
+#include "sql/names.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "service/core/realm.hpp"
+#include "service/core/resolve.hpp"
+
+namespace earmark::sql {
+namespace {
+
+/// A hint is not worth a longer search.
+constexpr std::size_t kNamesSearchedForHint = 20'000;
+
+NodePtr find_known(service::View& view, Id parent, Kind kind, std::string_view name) {
+  return service::find_child(view, parent, kind, name, service::Manner::discreet);
+}
+
+bool is_in_database(Kind kind) {
+  return kind == Kind::table || kind == Kind::view;
+}
+
+bool may_start_with_catalog(const ObjectName& name) {
+  return name.kind == Kind::namespace_ ? name.path.size() >= 2 : is_in_database(name.kind) && name.path.size() >= 3;
+}
+
+Located within_session(const Session& session, const ObjectName& name) {
+  if (name.kind == Kind::catalog) return {name.path.at(0), name.kind, {}};
+  Located object{session.catalog, name.kind, name.path};
+  if (is_in_database(name.kind) && name.path.size() == 1) {
+    object.path.insert(object.path.begin(), session.database.begin(), session.database.end());
+  }
+  return object;
+}
+
+/// How far a name leads: the last object found, and the step from it that failed.
+struct Descent {
+  NodePtr reached;
+  /// Counts the catalog too.
+  std::size_t steps = 0;
+  bool whole = false;
+  Kind missing_kind = Kind::catalog;
+  std::string missing_name;
+};
+
+Descent descend(service::View& view, const Located& object) {
+  Descent descent{.missing_name = object.catalog};
+  while (NodePtr next = find_known(view, descent.reached ? descent.reached->id() : kNoId, descent.missing_kind,
+                                   descent.missing_name)) {
+    descent.reached = std::move(next);
+    descent.whole = ++descent.steps > object.path.size();
+    if (descent.whole) break;
+    descent.missing_kind = descent.steps == object.path.size() ? object.kind : Kind::namespace_;
+    descent.missing_name = object.path[descent.steps - 1];
+  }
+  return descent;
+}
+
+std::string suggest_name(std::string_view name) {
+  return fmt::format("Did you mean {}? Names fold to lower case unless they are quoted.", typed_name(name));
+}
+
+std::string hint_among_children(service::View& view, Id parent, Kind kind, std::string_view name) {
+  for (const store::Entry& entry : view.children(parent, kind, {}, kNamesSearchedForHint)) {
+    if (equal_ignoring_case(entry.name, name) && view.rights().knows(entry)) return suggest_name(entry.name);
+  }
+  return {};
+}
+
+std::string case_hint(service::View& view, const Error& error, const Descent& descent, const std::string& column,
+                      std::span<const TagSetting> tags) {
+  if (!descent.whole) {
+    return hint_among_children(view, descent.reached ? descent.reached->id() : kNoId, descent.missing_kind,
+                               descent.missing_name);
+  }
+  const Object& object = *descent.reached->object;
+  if (error.subject() == Subject::column && view.rights().may_read(object)) {
+    for (const Column& each : object.columns.list()) {
+      if (equal_ignoring_case(each.name, column)) return suggest_name(each.name);
+    }
+  }
+  for (const TagSetting& setting : error.subject() == Subject::tag ? tags : tags.first(0)) {
+    if (!find_known(view, object.catalog, Kind::tag, setting.tag)) {
+      return hint_among_children(view, object.catalog, Kind::tag, setting.tag);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Target Located::target(const std::string& column) const {
+  return {column.empty() ? target_type_of(kind).value() : TargetType::column, path, column};
+}
+
+Located locate(service::View& view, const Session& session, const ObjectName& name) {
+  Located nested = within_session(session, name);
+  if (!may_start_with_catalog(name)) return nested;
+  Located qualified{name.path[0], name.kind, {name.path.begin() + 1, name.path.end()}};
+  const auto missing_levels = [&](Located database) {
+    if (is_in_database(database.kind)) database.path.pop_back();
+    database.kind = Kind::namespace_;
+    const std::size_t steps = descend(view, database).steps;
+    return steps == 0 ? SIZE_MAX : database.path.size() + 1 - steps;
+  };
+  const std::size_t as_nested = missing_levels(nested);
+  const std::size_t as_qualified = missing_levels(qualified);
+  // The second case is a new database whose parent could be either. `default.x` is plainly meant for the catalog.
+  if (as_nested == as_qualified &&
+      (as_nested == 0 || (as_nested == 1 && name.kind == Kind::namespace_ && qualified.catalog != session.catalog))) {
+    fail(ErrorKind::semantic,
+         "The name {0} is ambiguous: {1} is both a catalog and a database here. For the database, write {2}.{0}; for "
+         "the catalog, USE CATALOG {1} and leave its name out.",
+         printable(dotted(name.path)), printable(typed_name(name.path[0])), printable(typed_name(session.catalog)));
+  }
+  return as_qualified <= as_nested && as_qualified != SIZE_MAX ? qualified : nested;
+}
+
+Located locate(const service::Caller& caller, const Session& session, const ObjectName& name) {
+  if (!may_start_with_catalog(name)) return within_session(session, name);
+  return service::read(caller, [&](service::View& view) { return locate(view, session, name); });
+}
+
+NodePtr find_located(service::View& view, const Located& object) {
+  const Descent descent = descend(view, object);
+  return descent.whole ? descent.reached : nullptr;
+}
+
+bool is_of_kind(const Node& node, Kind kind) {
+  return node.kind() == kind || (kind == Kind::table && node.kind() == Kind::generic_table);
+}
+
+void explain_missing(service::View& view, const Error& error, const Located& object, const std::string& column,
+                     std::span<const TagSetting> tags) {
+  const Descent descent = descend(view, object);
+  if (descent.whole && !is_of_kind(*descent.reached, object.kind)) {
+    const bool is_view = descent.reached->kind() == Kind::view;
+    fail(ErrorKind::not_found, subject_of(object.kind), "{} is a {}, not a {}. Say {} instead.",
+         printable(dotted(object.path)), is_view ? "view" : "table", noun_of(object.kind), is_view ? "VIEW" : "TABLE");
+  }
+  std::string message = error.what();
+  if (message.starts_with("Namespace ")) message.replace(0, message.find(' '), "Database");
+  const std::string hint = error.kind() == ErrorKind::not_found ? case_hint(view, error, descent, column, tags) : "";
+  // The service's own hint for a column does not say that SQL needs quotes.
+  if (!hint.empty()) message.erase(std::min(message.find(" Names are case-sensitive"), message.size()));
+  if (!hint.empty()) message += (message.ends_with('.') ? " " : ". ") + hint;
+  throw Error(error.kind(), message, error.subject());
+}
+
+}  // namespace earmark::sql

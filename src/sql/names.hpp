@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "service/core/view.hpp"
+#include "sql/syntax/statement.hpp"
+
+/// From names as they were written to the objects that they mean. What is hidden from the caller counts as missing.
+namespace earmark::sql {
+
+/// What a connection's short names are relative to. The client keeps it, and sends it with each statement.
+struct Session {
+  std::string catalog = "default";
+  Path database{"default"};
+};
+
+/// An object's full name. It need not exist.
+struct Located {
+  std::string catalog;
+  Kind kind = Kind::catalog;
+  /// Empty for a catalog.
+  Path path;
+
+  Target target(const std::string& column = {}) const;
+};
+
+/// Throws `semantic` for a name that could start with a catalog or with a database, if both exist.
+Located locate(service::View& view, const Session& session, const ObjectName& name);
+/// Likewise, making a read of its own only if the name needs one.
+Located locate(const service::Caller& caller, const Session& session, const ObjectName& name);
+
+/// Null if it is missing. Tables, generic tables and views share their names, so this may be any of them.
+NodePtr find_located(service::View& view, const Located& object);
+/// Whether it is what SQL means by that kind.
+bool is_of_kind(const Node& node, Kind kind);
+
+/// Throws `error`, which came of using the object and perhaps its column and those tags, in SQL's words, and with a
+/// hint if a name differs only by case from one that the caller may know.
+[[noreturn]] void explain_missing(service::View& view, const Error& error, const Located& object,
+                                  const std::string& column = {}, std::span<const TagSetting> tags = {});
+
+}  // namespace earmark::sql

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+
+#include "service/core/resolve.hpp"
+#include "sql/execute.hpp"
+
+/// One function for each statement, behind execute(). Each leaves the rules to service/.
+namespace earmark::sql {
+
+inline constexpr service::Manner kDiscreet = service::Manner::discreet;
+
+/// The object that a statement is about, and what else it names.
+struct Concern {
+  ObjectName name;
+  /// The statement ends quietly if the object is missing.
+  bool if_exists = false;
+  std::string column;
+  std::span<const TagSetting> tags;
+  /// The statement ends quietly if the name is taken.
+  bool if_not_exists = false;
+};
+
+/// Runs `action` on the object's full name, and sees to IF EXISTS, IF NOT EXISTS and hints.
+void act_on(const Execution& execution, const Concern& concern, const std::function<void(const Located&)>& action);
+
+/// The object, which must exist as that kind.
+NodePtr require_located(service::View& view, const Located& object);
+
+Result run(const Execution& execution, const CreateTag& statement);
+Result run(const Execution& execution, const UndropTag& statement);
+Result run(const Execution& execution, const AlterTag& statement);
+Result run(const Execution& execution, const Tagging& statement);
+
+Result run(const Execution& execution, const Create& statement);
+Result run(const Execution& execution, const Drop& statement);
+Result run(const Execution& execution, const Reshape& statement);
+
+Result run(const Execution& execution, const ChangeGrants& statement);
+Result run(const Execution& execution, const ShowGrants& statement);
+Result run(const Execution& execution, const ShowRoles& statement);
+
+Result run(const Execution& execution, const Select& statement);
+Result run(const Execution& execution, const Show& statement);
+Result run(const Execution& execution, const Describe& statement);
+Result run(const Execution& execution, const Use& statement);
+
+}  // namespace earmark::sql

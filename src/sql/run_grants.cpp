@@ -1,0 +1,77 @@
+#include "model/text.hpp"
+#include "service/access/grants.hpp"
+#include "sql/run.hpp"
+
+namespace earmark::sql {
+namespace {
+
+void add_grant_rows(Result& result, service::View& view, const NodePtr& catalog, const std::string& role,
+                    const Located* only) {
+  for (const service::NamedGrant& grant : service::list_grants(view, catalog, role)) {
+    if (only != nullptr && (grant.kind != only->kind || grant.path != only->path)) continue;
+    result.add(role);
+    result.add(name_of(grant.privilege));
+    result.add(grant.kind == Kind::namespace_ ? "DATABASE" : ascii_upper(noun_of(grant.kind)));
+    result.add(grant.kind == Kind::catalog ? catalog->name() : dotted(grant.path));
+  }
+}
+
+Result grants_in(const Execution& execution, const Located& object, const ShowGrants& statement) {
+  return service::read(execution.caller, [&](service::View& view) {
+    const NodePtr catalog = service::require_catalog(view, object.catalog, kDiscreet);
+    const Located* only = statement.object ? &object : nullptr;
+    Result result;
+    result.columns = {{"role"}, {"privilege"}, {"domain"}, {"object_name"}};
+    if (statement.role) {
+      add_grant_rows(result, view, catalog, *statement.role, only);
+    } else {
+      for (const NodePtr& role : service::list_catalog_roles(view, catalog)) {
+        add_grant_rows(result, view, catalog, role->name(), only);
+      }
+    }
+    if (only != nullptr && result.rows() == 0) require_located(view, object);
+    return result;
+  });
+}
+
+}  // namespace
+
+Result run(const Execution& execution, const ChangeGrants& statement) {
+  std::vector<Privilege> privileges;
+  privileges.reserve(statement.privileges.size());
+  for (const std::string& name : statement.privileges)
+    privileges.push_back(service::parse_privilege(ascii_upper(name)));
+  act_on(execution, {statement.object}, [&](const Located& object) {
+    service::write(execution.caller, [&](service::Txn& txn) {
+      const NodePtr catalog = service::require_catalog(txn, object.catalog, kDiscreet);
+      for (const Privilege privilege : privileges) {
+        const service::NamedGrant grant{object.kind, object.path, privilege};
+        if (statement.revoke) {
+          service::revoke_privilege(txn, catalog, statement.role, grant, statement.cascade);
+        } else {
+          service::grant_privilege(txn, catalog, statement.role, grant);
+        }
+      }
+    });
+  });
+  return {};
+}
+
+Result run(const Execution& execution, const ShowGrants& statement) {
+  Result result;
+  act_on(execution, {statement.object.value_or(ObjectName{Kind::catalog, {execution.session.catalog}})},
+         [&](const Located& object) { result = grants_in(execution, object, statement); });
+  return result;
+}
+
+Result run(const Execution& execution, const ShowRoles& /*statement*/) {
+  return service::read(execution.caller, [&](service::View& view) {
+    Result result;
+    result.columns = {{"name"}};
+    const NodePtr catalog = service::require_catalog(view, execution.session.catalog, kDiscreet);
+    for (const NodePtr& role : service::list_catalog_roles(view, catalog)) result.add(role->name());
+    return result;
+  });
+}
+
+}  // namespace earmark::sql

@@ -1,0 +1,149 @@
+#include "model/text.hpp"
+#include "service/access/roles.hpp"
+#include "service/catalog/entries.hpp"
+#include "service/catalog/namespaces.hpp"
+#include "service/catalog/table_ddl.hpp"
+#include "service/objects/externals.hpp"
+#include "service/tags/definitions.hpp"
+#include "sql/run.hpp"
+
+namespace earmark::sql {
+namespace {
+
+constexpr std::size_t kMaxFileWarnings = 1000;
+
+service::Address address_of(const Located& object) {
+  return {object.catalog, object.path, kDiscreet};
+}
+
+void write_in_catalog(const Execution& execution, const Located& object,
+                      const std::function<void(service::Txn&, const NodePtr&)>& change) {
+  service::write(execution.caller,
+                 [&](service::Txn& txn) { change(txn, service::require_catalog(txn, object.catalog, kDiscreet)); });
+}
+
+/// SQL's TABLE is an Iceberg table or a generic one.
+Kind stored_kind(const Execution& execution, const Located& object) {
+  const NodePtr found =
+      service::read(execution.caller, [&](service::View& view) { return find_located(view, object); });
+  return found && is_of_kind(*found, object.kind) ? found->kind() : object.kind;
+}
+
+/// Says where the dropped tables and views can be registered again from.
+std::vector<std::string> files_left_by(const std::vector<NodePtr>& dropped) {
+  std::vector<std::string> warnings;
+  for (const NodePtr& node : dropped) {
+    if (!node || node->object->metadata_location.empty()) continue;
+    if (warnings.size() == kMaxFileWarnings) {
+      warnings.emplace_back("The files of the other tables and views were kept too.");
+      break;
+    }
+    warnings.push_back(fmt::format("The files of {} {} were kept. To bring it back, register {}", noun_of(node->kind()),
+                                   node->name(), node->object->metadata_location));
+  }
+  return warnings;
+}
+
+std::vector<std::string> create_located(const Execution& execution, const Located& object, const Create& statement) {
+  const bool replace = statement.if_taken == IfTaken::replace;
+  const Limits& limits = execution.caller.realm->options().limits;
+  if (object.kind == Kind::catalog_role) {
+    write_in_catalog(execution, object, [&](service::Txn& txn, const NodePtr& catalog) {
+      service::create_catalog_role(txn, catalog, object.path[0]);
+    });
+    return {};
+  }
+  if (object.kind == Kind::stage || object.kind == Kind::connection) {
+    const service::ExternalOptions options(object.kind, statement.options, limits);
+    write_in_catalog(execution, object, [&](service::Txn& txn, const NodePtr& catalog) {
+      service::create_external(txn, catalog, object.kind, object.path[0], options, replace);
+    });
+    if (options.withheld().empty()) return {};
+    return {fmt::format("Not stored: {}. Earmark never connects to a {}, so it keeps nothing that may be a secret.",
+                        printable(join(options.withheld(), ", "), kKiB), noun_of(object.kind))};
+  }
+  for (const auto& [name, comment] : statement.options) check_text("The comment", comment, limits.comment_bytes);
+  if (object.kind == Kind::namespace_) {
+    service::create_namespace(execution.storage, execution.caller, address_of(object), statement.options, replace);
+    return {};
+  }
+  return files_left_by({service::create_empty_table(execution.storage, execution.caller, address_of(object),
+                                                    statement.columns, statement.options, replace)});
+}
+
+/// Returns the tables and views that went.
+std::vector<NodePtr> drop_located(const Execution& execution, const Located& object, bool cascade) {
+  if (object.kind == Kind::namespace_) return service::drop_namespace(execution.caller, address_of(object), cascade);
+  if (object.kind == Kind::table || object.kind == Kind::view) {
+    return {service::drop_entry(execution.caller, address_of(object), stored_kind(execution, object))};
+  }
+  write_in_catalog(execution, object, [&](service::Txn& txn, const NodePtr& catalog) {
+    if (object.kind == Kind::tag) {
+      service::drop_tag(txn, service::require_tag_catalog(txn, object.catalog), object.path[0],
+                        cascade ? service::Detach::all : service::Detach::nothing, kDiscreet);
+    } else if (object.kind == Kind::catalog_role) {
+      service::drop_catalog_role(txn, catalog, object.path[0]);
+    } else {
+      service::drop_external(txn, catalog, object.kind, object.path[0], kDiscreet);
+    }
+  });
+  return {};
+}
+
+/// A new name without a database keeps the object in its own.
+Path rename_destination(const Execution& execution, const Located& object, const Path& new_name) {
+  const Session beside{object.catalog, {object.path.begin(), object.path.end() - 1}};
+  Located destination = locate(execution.caller, beside, {object.kind, new_name});
+  if (destination.catalog != object.catalog) {
+    fail(ErrorKind::unsupported, "Moving a {} to another catalog is not supported.", noun_of(object.kind));
+  }
+  return std::move(destination.path);
+}
+
+}  // namespace
+
+Result run(const Execution& execution, const Create& statement) {
+  Result result;
+  act_on(execution, {.name = statement.object, .if_not_exists = statement.if_taken == IfTaken::keep},
+         [&](const Located& object) { result.warnings = create_located(execution, object, statement); });
+  return result;
+}
+
+Result run(const Execution& execution, const Drop& statement) {
+  Result result;
+  try {
+    act_on(execution, {statement.object, statement.if_exists}, [&](const Located& object) {
+      result.warnings = files_left_by(drop_located(execution, object, statement.cascade));
+    });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::not_empty) throw;
+    fail(error.kind(), "Database {} is not empty. Drop what it holds first, or add CASCADE.",
+         printable(dotted(statement.object.path)));
+  }
+  return result;
+}
+
+Result run(const Execution& execution, const Reshape& statement) {
+  const std::string& column = statement.column.name;
+  act_on(execution, {statement.object, statement.if_exists, column}, [&](const Located& object) {
+    const service::Address address = address_of(object);
+    switch (statement.step) {
+      case Reshape::Step::rename:
+        service::rename_entry(execution.caller, address, rename_destination(execution, object, statement.new_name),
+                              stored_kind(execution, object));
+        break;
+      case Reshape::Step::add_column:
+        service::add_column(execution.storage, execution.caller, address, statement.column);
+        break;
+      case Reshape::Step::drop_column:
+        service::drop_column(execution.storage, execution.caller, address, column);
+        break;
+      case Reshape::Step::rename_column:
+        service::rename_column(execution.storage, execution.caller, address, column, statement.new_name[0]);
+        break;
+    }
+  });
+  return {};
+}
+
+}  // namespace earmark::sql

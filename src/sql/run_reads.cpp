@@ -1,0 +1,110 @@
+#include "model/text.hpp"
+#include "service/core/realm.hpp"
+#include "service/tags/definitions.hpp"
+#include "service/tags/reads.hpp"
+#include "sql/run.hpp"
+#include "sql/select/engine.hpp"
+#include "sql/syntax/parser.hpp"
+
+namespace earmark::sql {
+namespace {
+
+/// The start of the SELECT that a SHOW stands for. Its condition sees just the columns that it shows.
+std::string listing_query(Kind kind, const Session& session) {
+  switch (kind) {
+    case Kind::catalog:
+      return "select name from system.catalogs";
+    case Kind::namespace_:
+      return "select name from system.databases";
+    case Kind::stage:
+      return "select * from system.stages";
+    case Kind::connection:
+      return "select * from system.connections";
+    case Kind::tag:
+      return "select * from system.tags";
+    default:
+      return fmt::format("select name from (select * from system.tables where database = {} and table_type {} 'VIEW')",
+                         typed_string(dotted(session.database)), kind == Kind::view ? "=" : "<>");
+  }
+}
+
+Tokens listing_tokens(const Show& statement, const Session& session) {
+  Tokens tokens;
+  const auto append = [&](std::string_view text) {
+    for (Token& token : read_tokens(text, {})) {
+      token.offset = 0;
+      if (token.kind != TokenKind::end) tokens.push_back(std::move(token));
+    }
+  };
+  append(listing_query(statement.kind, session));
+  if (!statement.condition.empty()) {
+    append(" where (");
+    tokens.insert(tokens.end(), statement.condition.begin(), statement.condition.end());
+    append(")");
+  }
+  append(statement.limit ? " order by name limit" : " order by name");
+  if (statement.limit) tokens.push_back(*statement.limit);
+  return tokens;
+}
+
+}  // namespace
+
+Result run(const Execution& execution, const Select& statement) {
+  return service::read(execution.caller, [&](service::View& view) {
+    return run_select(view, execution, execution.session, statement.tokens);
+  });
+}
+
+Result run(const Execution& execution, const Show& statement) {
+  if (statement.kind != Kind::table && statement.kind != Kind::view) {
+    return run(execution, Select{listing_tokens(statement, execution.session)});
+  }
+  Result result;
+  const auto list = [&](const Located& database) {
+    result = service::read(execution.caller, [&](service::View& view) {
+      require_located(view, database);
+      const Session there{database.catalog, database.path};
+      return run_select(view, execution, there, listing_tokens(statement, there));
+    });
+  };
+  if (statement.database.empty()) {
+    list({execution.session.catalog, Kind::namespace_, execution.session.database});
+  } else {
+    act_on(execution, {{Kind::namespace_, statement.database}}, list);
+  }
+  return result;
+}
+
+Result run(const Execution& execution, const Describe& statement) {
+  Result result;
+  result.columns = {{"Field"}, {"Type"}, {"Tags"}};
+  act_on(execution, {{Kind::table, statement.table}}, [&](const Located& located) {
+    service::read(execution.caller, [&](service::View& view) {
+      NodePtr table = find_located(view, located);
+      if (!table) table = require_located(view, located);
+      view.rights().require(Verb::read, *table->object);
+      const bool with_tags = service::tags_enabled(view, *view.at(table->object->catalog)->object);
+      for (const Column& column : table->object->columns.list()) {
+        std::vector<std::string> tags;
+        for (const service::AppliedTag& applied :
+             service::applied_tags(view, table, column.id, service::TagView::direct)) {
+          if (with_tags) tags.push_back(typed_name(applied.tag->name()) + " = " + typed_string(applied.value()));
+        }
+        result.add(column.name);
+        result.add(column.type);
+        result.add(join(tags, ", "));
+      }
+    });
+  });
+  return result;
+}
+
+Result run(const Execution& execution, const Use& statement) {
+  act_on(execution, {statement.object}, [&](const Located& object) {
+    service::read(execution.caller, [&](service::View& view) { require_located(view, object); });
+    execution.session = {object.catalog, object.kind == Kind::catalog ? Session().database : object.path};
+  });
+  return {};
+}
+
+}  // namespace earmark::sql

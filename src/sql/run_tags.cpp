@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <set>
+
+#include "model/text.hpp"
+#include "service/mirror/mirrors.hpp"
+#include "service/tags/assignments.hpp"
+#include "service/tags/definitions.hpp"
+#include "sql/run.hpp"
+
+namespace earmark::sql {
+namespace {
+
+/// One write in a catalog that has tags turned on.
+void write_tags(const Execution& execution, const Located& object,
+                const std::function<void(service::Txn&, const NodePtr&)>& change) {
+  service::write(execution.caller,
+                 [&](service::Txn& txn) { change(txn, service::require_tag_catalog(txn, object.catalog, kDiscreet)); });
+}
+
+Values edited_values(const Object& tag, const AlterTag& statement) {
+  Values values = tag.tag->allowed_values.value_or(Values{});
+  const std::set<std::string> before(values.begin(), values.end());
+  for (const std::string& value : statement.dropped_values) {
+    if (!before.contains(value)) {
+      fail(ErrorKind::invalid, "'{}' is not among the allowed values of tag {}{}.", printable(value), tag.name,
+           before.empty() ? ", which takes any value" : "");
+    }
+  }
+  const std::set<std::string_view> dropped(statement.dropped_values.begin(), statement.dropped_values.end());
+  std::erase_if(values, [&](const std::string& value) { return dropped.contains(value); });
+  std::copy_if(statement.added_values.begin(), statement.added_values.end(), std::back_inserter(values),
+               [&](const std::string& value) { return !before.contains(value); });
+  if (values.empty()) {
+    fail(ErrorKind::invalid, "That would leave tag {} with no allowed value. To allow any value, UNSET ALLOWED_VALUES.",
+         tag.name);
+  }
+  return values;
+}
+
+}  // namespace
+
+Result run(const Execution& execution, const CreateTag& statement) {
+  const Concern concern{.name = {Kind::tag, {statement.name}}, .if_not_exists = statement.if_taken == IfTaken::keep};
+  act_on(execution, concern, [&](const Located& tag) {
+    write_tags(execution, tag, [&](service::Txn& txn, const NodePtr& catalog) {
+      service::create_tag(txn, catalog, statement.name, statement.definition);
+    });
+  });
+  return {};
+}
+
+Result run(const Execution& execution, const UndropTag& statement) {
+  write_tags(execution, {execution.session.catalog},
+             [&](service::Txn& txn, const NodePtr& catalog) { service::undrop_tag(txn, catalog, statement.name); });
+  return {};
+}
+
+Result run(const Execution& execution, const AlterTag& statement) {
+  bool narrowed = false;
+  act_on(execution, {{Kind::tag, {statement.name}}, statement.if_exists}, [&](const Located& located) {
+    write_tags(execution, located, [&](service::Txn& txn, const NodePtr& catalog) {
+      TagUpdate update = statement.update;
+      if (!statement.added_values.empty() || !statement.dropped_values.empty()) {
+        const NodePtr tag = service::load_tag(txn, catalog, statement.name, kDiscreet);
+        update.allowed_values.emplace(edited_values(*tag->object, statement));
+        narrowed = !tag->object->tag->allowed_values;
+      }
+      service::update_tag(txn, catalog, statement.name, update, kDiscreet);
+    });
+  });
+  Result result;
+  if (narrowed) {
+    result.warnings.push_back(fmt::format(
+        "Tag {} took any value, and now takes only these. Values that are already set stay.", statement.name));
+  }
+  return result;
+}
+
+Result run(const Execution& execution, const Tagging& statement) {
+  const Concern concern{statement.object, statement.if_exists, statement.column, statement.settings};
+  act_on(execution, concern, [&](const Located& object) {
+    const Target target = object.target(statement.column);
+    check_shape(target);
+    execution.mirrors.discover(execution.caller, object.catalog, {&target, 1});
+    write_tags(execution, object, [&](service::Txn& txn, const NodePtr& catalog) {
+      for (const auto& [tag, value] : statement.settings) {
+        if (value) {
+          service::assign(txn, catalog, tag, target, *value, kDiscreet);
+        } else {
+          service::unassign(txn, catalog, tag, target, kDiscreet);
+        }
+      }
+    });
+  });
+  return {};
+}
+
+}  // namespace earmark::sql

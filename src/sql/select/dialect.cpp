@@ -1,0 +1,144 @@
+#include "sql/select/dialect.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/text.hpp"
+#include "sql/select/tables.hpp"
+#include "sql/syntax/source.hpp"
+
+namespace earmark::sql {
+namespace {
+
+/// SQLite expands a chain of WITH clauses by recursion, with no limit of its own.
+constexpr std::size_t kMaxSelects = 200;
+
+/// Databend divides integers exactly.
+constexpr std::string_view kExactDivision = "*1.0/";
+
+/// A name of Databend's, and SQLite's for the same. The capitals tell untranslate() that the user did not write it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kRenamedFunctions{{
+    {"if", "IIF"},
+    {"string_agg", "GROUP_CONCAT"},
+    {"nvl", "IFNULL"},
+    {"char_length", "LENGTH"},
+}};
+
+void check_references_call(std::string_view source, std::span<const Token> tokens, std::size_t open) {
+  const std::size_t close = closing_parenthesis(tokens, open);
+  std::size_t commas = 0;
+  for (std::size_t at = open + 1; at < close; ++at) {
+    if (tokens[at].is("(")) at = closing_parenthesis(tokens, at);
+    if (at < close && tokens[at].is(",")) ++commas;
+  }
+  if (commas != 1) {
+    fail_at(ErrorKind::invalid, source, tokens[open].offset,
+            "TAG_REFERENCES takes two arguments, a name and a domain: TAG_REFERENCES('db.t', 'TABLE').");
+  }
+}
+
+/// SQLite casts to any type that it does not know by making a number, which would turn a date into its year.
+void translate_cast(std::string_view source, Tokens& tokens, std::size_t open) {
+  const std::size_t close = closing_parenthesis(tokens, open);
+  std::size_t as = open + 1;
+  while (as < close && !tokens[as].is("as")) as = (tokens[as].is("(") ? closing_parenthesis(tokens, as) : as) + 1;
+  if (as + 1 >= close) return;
+  Token& type = tokens[as + 1];
+  if (type.is_any({"string", "timestamp", "datetime"})) {
+    type.text = "text";
+  } else if (!type.is_any({"text", "varchar", "char", "int", "integer", "bigint", "smallint", "tinyint", "int32",
+                           "int64", "uint32", "uint64", "float", "float32", "float64", "double", "real", "decimal",
+                           "numeric"})) {
+    fail_at(ErrorKind::unsupported, source, type.offset,
+            "a cast to this type is not supported. Cast to VARCHAR, BIGINT or DOUBLE, or call date().");
+  }
+}
+
+void translate_symbol(std::string_view source, Token& token, bool doubled) {
+  if (token.is("/")) {
+    token.text = kExactDivision;
+  } else if (token.is(":") && doubled) {
+    fail_at(ErrorKind::unsupported, source, token.offset, ":: is not supported. Write CAST(value AS type).");
+  } else if (std::string_view("()*+,-.<=>!|%&~").find(token.text) == std::string_view::npos) {
+    // SQLite would take some of these for parameters or quotes.
+    fail_at(ErrorKind::syntax, source, token.offset, fmt::format("unexpected '{}'.", printable(token.text)));
+  }
+}
+
+void replace_everywhere(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+}  // namespace
+
+std::size_t closing_parenthesis(std::span<const Token> tokens, std::size_t open) {
+  std::size_t depth = 0;
+  for (std::size_t at = open; at < tokens.size(); ++at) {
+    if (tokens[at].is("(")) ++depth;
+    if (tokens[at].is(")") && --depth == 0) return at;
+  }
+  return tokens.size();
+}
+
+Tokens translate(std::string_view source, Tokens tokens) {
+  std::size_t selects = 0;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    Token& token = tokens[at];
+    const auto next_is = [&](std::string_view text) { return at + 1 < tokens.size() && tokens[at + 1].is(text); };
+    if (token.kind == TokenKind::symbol) {
+      translate_symbol(source, token, next_is(":"));
+    } else if (token.is_any({"select", "values"}) && ++selects > kMaxSelects) {
+      fail_at(ErrorKind::invalid, source, token.offset,
+              fmt::format("a query may hold at most {} SELECTs.", kMaxSelects));
+    } else if (token.is_any({"table", "default"})) {
+      token.kind = TokenKind::quoted;
+    } else if (token.is("ilike")) {
+      token.text = "REGEXP";
+    } else if (token.is_any({"regexp", "rlike"}) || (token.is_name() && token.text == "regexp" && next_is("("))) {
+      fail_at(ErrorKind::unsupported, source, token.offset,
+              "regular expressions are not supported. Use LIKE or ILIKE.");
+    } else if (token.is("tag_references") && next_is("(")) {
+      check_references_call(source, tokens, at + 1);
+      token.text = kReferencesFunction;
+    } else if (token.is("cast") && next_is("(")) {
+      translate_cast(source, tokens, at + 1);
+    } else if (next_is("(")) {
+      for (const auto& [theirs, ours] : kRenamedFunctions) {
+        if (token.is(theirs)) token.text = ours;
+      }
+    }
+  }
+  return tokens;
+}
+
+Rendering render(std::span<const Token> tokens) {
+  Rendering rendering;
+  rendering.offsets.reserve(tokens.size());
+  std::string& text = rendering.text;
+  for (const Token& token : tokens) {
+    if (token.spaced || (token.kind == TokenKind::quoted && text.ends_with('`'))) text += ' ';
+    rendering.offsets.emplace_back(text.size(), token.offset);
+    text += token.kind == TokenKind::string   ? enclose(token.text, '\'')
+            : token.kind == TokenKind::quoted ? enclose(token.text, '`')
+                                              : token.text;
+  }
+  return rendering;
+}
+
+std::size_t Rendering::source_offset(std::size_t offset) const {
+  const auto after = std::upper_bound(offsets.begin(), offsets.end(), std::pair(offset, SIZE_MAX));
+  return after == offsets.begin() ? 0 : std::prev(after)->second;
+}
+
+std::string untranslate(std::string column_name) {
+  replace_everywhere(column_name, kExactDivision, "/");
+  replace_everywhere(column_name, " REGEXP ", " ilike ");
+  for (const auto& [theirs, ours] : kRenamedFunctions) {
+    replace_everywhere(column_name, std::string(ours) + "(", std::string(theirs) + "(");
+  }
+  return column_name;
+}
+
+}  // namespace earmark::sql

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sql/syntax/lexer.hpp"
+
+/// From Databend's SELECT to SQLite's, token by token.
+namespace earmark::sql {
+
+/// A query as SQLite reads it.
+struct Rendering {
+  std::string text;
+  /// For each token, where it is in `text` and where it was in the user's statement.
+  std::vector<std::pair<std::size_t, std::size_t>> offsets;
+
+  std::size_t source_offset(std::size_t offset) const;
+};
+
+/// Gives Databend's words and operators their meaning in SQLite, and refuses those that would get another.
+Tokens translate(std::string_view source, Tokens tokens);
+
+Rendering render(std::span<const Token> tokens);
+
+/// SQLite names a column by its expression. This undoes what translate() did to that.
+std::string untranslate(std::string column_name);
+
+/// The names of the columns that a query gives.
+using ColumnProbe = std::function<std::vector<std::string>(const Tokens&)>;
+
+/// Spells out the columns of each `* EXCLUDE (...)`.
+Tokens expand_excludes(std::string_view source, Tokens tokens, const ColumnProbe& probe);
+
+/// The place of the parenthesis that closes the one at `open`, or the number of tokens.
+std::size_t closing_parenthesis(std::span<const Token> tokens, std::size_t open);
+
+}  // namespace earmark::sql

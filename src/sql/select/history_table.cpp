@@ -1,0 +1,95 @@
+#include "model/text.hpp"
+#include "service/steward/history.hpp"
+#include "sql/select/sources.hpp"
+
+namespace earmark::sql {
+namespace {
+
+constexpr std::size_t kChangesAtOnce = 2500;
+
+/// An entry has the names of its time, which no index holds. Only an object's id narrows the read.
+RowSource history_rows(Scope& scope, const Filter& filter) {
+  scope.tag_catalog();
+  return [&scope, filter, after = std::int64_t{0}](std::vector<Row>& rows) mutable {
+    std::size_t visited = 0;
+    service::for_each_change(scope.view, scope.catalog(), {.object = filter.id.value_or(kNoId)}, after,
+                             [&](Change& change) {
+                               after = change.sequence;
+                               if (!filter.tag || filter.tag == change.tag_name) {
+                                 rows.push_back({.change = std::make_shared<const Change>(std::move(change))});
+                               }
+                               return ++visited < kChangesAtOnce;
+                             });
+    return visited == kChangesAtOnce;
+  };
+}
+
+Cell text_or_null(const std::string& text) {
+  return text.empty() ? Cell() : Cell(text);
+}
+
+Cell only_value(const Values& values) {
+  return values.empty() ? Cell() : Cell(values.front());
+}
+
+bool is_stage_or_connection(const Target& target) {
+  return target.type == TargetType::stage || target.type == TargetType::connection;
+}
+
+Cell former_database_cell(Scope& /*scope*/, const Row& row) {
+  const std::optional<Target>& target = row.change->target;
+  if (!target || target->type == TargetType::catalog || is_stage_or_connection(*target)) return {};
+  return dotted(std::span(target->path).first(target->path.size() - (target->type == TargetType::namespace_ ? 0 : 1)));
+}
+
+Cell former_name_cell(Scope& scope, const Row& row) {
+  const std::optional<Target>& target = row.change->target;
+  if (!target) return {};
+  if (target->type == TargetType::catalog) return scope.catalog()->name();
+  return target->type == TargetType::namespace_ ? dotted(target->path) : target->path.back();
+}
+
+Cell change_details_cell(Scope& /*scope*/, const Row& row) {
+  if (row.change->details.empty()) return {};
+  Json details = parse_json(row.change->details);
+  // That is for deciding who may see the old name.
+  details.as_object().erase("old-parent");
+  return to_text(details);
+}
+
+}  // namespace
+
+TableSpec history_table() {
+  using enum FilterKey;
+  return {
+      "tag_history",
+      {{"sequence", [](Scope&, const Row& row) { return Cell(row.change->sequence); }, none, CellType::number},
+       {"revision", [](Scope&, const Row& row) { return Cell(row.change->revision); }, none, CellType::number},
+       {"time", [](Scope&, const Row& row) { return Cell(timestamp_text(row.change->time_ms)); }, none,
+        CellType::timestamp},
+       {"principal", [](Scope&, const Row& row) { return Cell(row.change->principal); }},
+       {"action", [](Scope&, const Row& row) { return Cell(row.change->action); }},
+       {"tag_name", [](Scope&, const Row& row) { return text_or_null(row.change->tag_name); }, tag},
+       {"old_value", [](Scope&, const Row& row) { return only_value(row.change->old_values); }},
+       {"new_value", [](Scope&, const Row& row) { return only_value(row.change->new_values); }},
+       {"object_database", former_database_cell},
+       {"object_id",
+        [](Scope&, const Row& row) {
+          const Change& change = *row.change;
+          return change.target && !is_stage_or_connection(*change.target) ? Cell(change.object) : Cell();
+        },
+        id, CellType::number},
+       {"object_name", former_name_cell},
+       {"domain",
+        [](Scope&, const Row& row) {
+          return row.change->target ? Cell(std::string(domain_of(row.change->target->type))) : Cell();
+        }},
+       {"column_name",
+        [](Scope&, const Row& row) { return row.change->target ? text_or_null(row.change->target->column) : Cell(); }},
+       {"details", change_details_cell}},
+      history_rows,
+      [](const Filter& filter) { return filter.id.has_value(); },
+      1e6};
+}
+
+}  // namespace earmark::sql

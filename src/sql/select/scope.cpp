@@ -1,0 +1,51 @@
+#include "sql/select/scope.hpp"
+
+#include "service/tags/definitions.hpp"
+#include "sql/run.hpp"
+
+namespace earmark::sql {
+
+const NodePtr& Scope::catalog() {
+  if (!catalog_) catalog_ = service::require_catalog(view, session.catalog, kDiscreet);
+  return catalog_;
+}
+
+const NodePtr& Scope::tag_catalog() {
+  if (!tags_checked_) catalog_ = service::require_tag_catalog(view, session.catalog, kDiscreet);
+  tags_checked_ = true;
+  return catalog_;
+}
+
+const std::vector<NodePtr>& Scope::databases() {
+  if (databases_) return *databases_;
+  std::vector<NodePtr> found;
+  for (std::size_t opened = 0; opened <= found.size(); ++opened) {
+    budget.check_time();
+    for (NodePtr& child : view.child_nodes(opened == 0 ? catalog()->id() : found[opened - 1]->id(), Kind::namespace_)) {
+      if (!view.rights().knows(*child->object)) continue;
+      budget.spend(sizeof(Node) + sizeof(Object));
+      found.push_back(std::move(child));
+    }
+  }
+  return databases_.emplace(std::move(found));
+}
+
+const std::string& Scope::database_name(Id id) {
+  const auto known = database_names_.find(id);
+  if (known != database_names_.end()) return known->second;
+  std::string name = dotted(view.path_of(*view.at(id)->object));
+  budget.spend(name.size() + 2 * sizeof(std::string));
+  return database_names_.emplace(id, std::move(name)).first->second;
+}
+
+NodePtr Scope::find_database(const std::string& name) {
+  Path levels;
+  try {
+    levels = parse_dotted(name);
+  } catch (const Error&) {
+    return nullptr;
+  }
+  return find_located(view, {session.catalog, Kind::namespace_, std::move(levels)});
+}
+
+}  // namespace earmark::sql

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sql/names.hpp"
+#include "sql/select/budget.hpp"
+
+namespace earmark::sql {
+
+/// What the tables of one SELECT share: its one revision, and what has been learned of it.
+class Scope {
+ public:
+  Scope(service::View& reading, const Session& within, Budget& allowance)
+      : view(reading), session(within), budget(allowance) {}
+
+  /// Found on first use, so that SELECT 1 needs none.
+  const NodePtr& catalog();
+  /// Likewise, if tags are turned on for it.
+  const NodePtr& tag_catalog();
+  /// The databases whose existence is no secret from the caller, parents first.
+  const std::vector<NodePtr>& databases();
+  /// A database's levels joined by dots.
+  const std::string& database_name(Id id);
+  /// The reverse; null if there is none.
+  NodePtr find_database(const std::string& name);
+
+  service::View& view;
+  const Session& session;
+  Budget& budget;
+  /// What now() gives, throughout the query.
+  const std::int64_t started_ms = view.options().environment.now_ms();
+
+ private:
+  NodePtr catalog_;
+  bool tags_checked_ = false;
+  std::optional<std::vector<NodePtr>> databases_;
+  std::unordered_map<Id, std::string> database_names_;
+};
+
+}  // namespace earmark::sql

@@ -1,0 +1,277 @@
+#include "sql/select/sources.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/text.hpp"
+#include "service/tags/definitions.hpp"
+#include "service/tags/reads.hpp"
+#include "service/tags/scans.hpp"
+#include "sql/run.hpp"
+#include "sql/syntax/parser.hpp"
+
+namespace earmark::sql {
+namespace {
+
+/// Objects are read this many at a time, and a chunk of rows ends soon after this many.
+constexpr std::size_t kScanChunk = 1000;
+
+constexpr std::array<std::string_view, kTargetTypeCount> kDomains{"CATALOG", "DATABASE", "TABLE",     "COLUMN",
+                                                                  "VIEW",    "STAGE",    "CONNECTION"};
+
+/// Appends the rows that one object gives.
+using RowMaker = std::function<void(const NodePtr&, std::vector<Row>&)>;
+
+RowSource rows_at_once(const std::vector<NodePtr>& nodes) {
+  return [nodes](std::vector<Row>& rows) {
+    rows.reserve(rows.size() + nodes.size());
+    for (const NodePtr& node : nodes) rows.push_back({node});
+    return false;
+  };
+}
+
+/// Whatever an object_id or object_name could mean; some are null.
+std::vector<NodePtr> named_objects(Scope& scope, const Filter& filter) {
+  service::View& view = scope.view;
+  if (filter.id) return {view.get(*filter.id)};
+  const std::string& name = *filter.name;
+  if (!is_text(name)) return {};
+  if (filter.database) {
+    const NodePtr database = is_text(*filter.database) ? scope.find_database(*filter.database) : nullptr;
+    if (!database) return {};
+    return {name == *filter.database ? database : nullptr, view.child(database->id(), Kind::table, name)};
+  }
+  const NodePtr& catalog = scope.catalog();
+  std::vector<store::NameKey> keys{{catalog->id(), Kind::stage, name}, {catalog->id(), Kind::connection, name}};
+  keys.reserve(keys.size() + scope.databases().size());
+  for (const NodePtr& database : scope.databases()) keys.push_back({database->id(), Kind::table, name});
+  std::vector<NodePtr> found = view.child_all(keys);
+  found.push_back(scope.find_database(name));
+  if (name == catalog->name()) found.push_back(catalog);
+  return found;
+}
+
+bool is_listed(Scope& scope, const NodePtr& node) {
+  return node && node->object->live() && node->object->catalog == scope.catalog()->id() &&
+         target_type_of(node->kind()) && scope.view.rights().may_read(*node->object);
+}
+
+RowSource rows_of_children(Scope& scope, const NodePtr& parent, Kind kind, const RowMaker& make) {
+  return [&scope, parent, kind, make, after = std::string()](std::vector<Row>& rows) mutable {
+    if (after.empty() && parent->kind() == Kind::namespace_ && is_listed(scope, parent)) make(parent, rows);
+    const std::vector<NodePtr> children = scope.view.child_nodes(parent->id(), kind, after, kScanChunk);
+    for (const NodePtr& child : children) {
+      after = child->name();
+      if (is_listed(scope, child)) make(child, rows);
+      if (rows.size() >= 16 * kScanChunk) return true;
+    }
+    return children.size() == kScanChunk;
+  };
+}
+
+/// The rows of the readable objects, by the narrowest way that the filter gives.
+RowSource rows_of_objects(Scope& scope, const Filter& filter, const RowMaker& make) {
+  const NodePtr& catalog = scope.catalog();
+  if (filter.id || filter.name || filter.domain == "CATALOG") {
+    const std::vector<NodePtr> nodes = filter.id || filter.name ? named_objects(scope, filter) : std::vector{catalog};
+    return [&scope, nodes, make, next = std::size_t{0}](std::vector<Row>& rows) mutable {
+      for (; next < nodes.size() && rows.size() < kScanChunk; ++next) {
+        if (is_listed(scope, nodes[next])) make(nodes[next], rows);
+      }
+      return next < nodes.size();
+    };
+  }
+  if (filter.database) {
+    const NodePtr database = is_text(*filter.database) ? scope.find_database(*filter.database) : nullptr;
+    return database ? rows_of_children(scope, database, Kind::table, make) : rows_at_once({});
+  }
+  if (filter.domain == "STAGE") return rows_of_children(scope, catalog, Kind::stage, make);
+  if (filter.domain == "CONNECTION") return rows_of_children(scope, catalog, Kind::connection, make);
+  return [&scope, make, after = kNoId](std::vector<Row>& rows) mutable {
+    bool more = false;
+    std::size_t visited = 0;
+    service::for_each_readable(scope.view, scope.catalog(), after, [&](const NodePtr& node) {
+      after = node->id();
+      make(node, rows);
+      more = ++visited == kScanChunk || rows.size() >= 16 * kScanChunk;
+      return !more;
+    });
+    return more;
+  };
+}
+
+RowSource rows_of_kind(Scope& scope, Filter filter, Kind kind) {
+  filter.domain = domain_of(target_type_of(kind).value());
+  return rows_of_objects(scope, filter, [kind](const NodePtr& node, std::vector<Row>& rows) {
+    if (name_space_of(node->kind()) == kind) rows.push_back({node});
+  });
+}
+
+/// The object itself and its current columns, or as few of those as the filter allows.
+std::vector<FieldId> wanted_fields(const Node& node, const Filter& filter) {
+  const Columns& columns = node.object->columns;
+  if (filter.column) {
+    const std::optional<Column> column = columns.find(*filter.column);
+    return column ? std::vector{column->id} : std::vector<FieldId>();
+  }
+  std::vector<FieldId> fields{kWholeObject};
+  if (filter.domain && filter.domain != "COLUMN") return fields;
+  fields.reserve(columns.size() + 1);
+  for (std::size_t index = 0; index < columns.size(); ++index) fields.push_back(columns[index].id);
+  return fields;
+}
+
+void add_applied_rows(Scope& scope, const NodePtr& node, FieldId field, service::TagView tag_view, const Filter& filter,
+                      std::vector<Row>& rows) {
+  if (tag_view == service::TagView::direct && node->assignments_of(field).empty()) return;
+  for (service::AppliedTag& applied : service::applied_tags(scope.view, node, field, tag_view)) {
+    if (filter.tag && filter.tag != applied.tag->name()) continue;
+    rows.push_back({node, field, std::move(applied.tag), std::move(applied.source), applied.assignment});
+  }
+}
+
+RowSource rows_of_applied(Scope& scope, const Filter& filter, service::TagView tag_view) {
+  return rows_of_objects(scope, filter, [&scope, filter, tag_view](const NodePtr& node, std::vector<Row>& rows) {
+    if (tag_view == service::TagView::direct && node->assignments.empty()) return;
+    for (const FieldId field : wanted_fields(*node, filter)) {
+      // Only an Iceberg table's columns carry tags.
+      if (field == kWholeObject || node->kind() == Kind::table)
+        add_applied_rows(scope, node, field, tag_view, filter, rows);
+    }
+  });
+}
+
+NodePtr tag_named(Scope& scope, const std::string& name) {
+  return is_text(name) ? scope.view.child(scope.tag_catalog()->id(), Kind::tag, name) : nullptr;
+}
+
+RowSource rows_by_tag(Scope& scope, const std::vector<NodePtr>& tags, const std::optional<std::string>& value) {
+  if (tags.empty() || !tags[0] || (value && !is_text(*value))) return rows_at_once({});
+  return [&scope, tags, value, next = std::size_t{0}, after = store::Place()](std::vector<Row>& rows) mutable {
+    bool more = false;
+    const NodePtr& tag = tags[next];
+    service::for_each_assignment(
+        scope.view, *tag->object, value, after, [&](const NodePtr& node, const Assignment& set) {
+          after = {node->id(), set.field};
+          // The visitor's assignment need not be the node's own, which is the one that the row keeps alive.
+          const auto siblings = node->assignments_of(set.field);
+          const auto own = std::find_if(siblings.begin(), siblings.end(),
+                                        [&](const Assignment& each) { return each.tag == set.tag; });
+          rows.push_back({node, set.field, tag, node, &*own});
+          more = rows.size() >= kScanChunk;
+          return !more;
+        });
+    if (!more) after = {};
+    return more || ++next < tags.size();
+  };
+}
+
+ObjectName object_in_domain(std::string_view domain, Path path, std::string& column) {
+  const std::string word = ascii_upper(domain);
+  const auto* const known = std::find(kDomains.begin(), kDomains.end(), word == "SCHEMA" ? "DATABASE" : word);
+  if (known == kDomains.end()) {
+    fail(ErrorKind::invalid,
+         "TAG_REFERENCES has no domain '{}'. Use CATALOG, DATABASE, TABLE, VIEW, COLUMN, STAGE or CONNECTION.",
+         printable(domain));
+  }
+  constexpr std::array<Kind, kTargetTypeCount> kKinds{Kind::catalog, Kind::namespace_, Kind::table,     Kind::table,
+                                                      Kind::view,    Kind::stage,      Kind::connection};
+  const Kind kind = kKinds.at(static_cast<std::size_t>(known - kDomains.begin()));
+  if (word == "COLUMN") {
+    if (path.size() < 2) fail(ErrorKind::invalid, "TAG_REFERENCES takes a column as 'table.column'.");
+    column = std::move(path.back());
+    path.pop_back();
+  }
+  if (path.size() > 1 && (kind == Kind::catalog || kind == Kind::stage || kind == Kind::connection)) {
+    fail(ErrorKind::invalid, "The name of a {} has one part. Put back quotes round one that holds a dot.",
+         noun_of(kind));
+  }
+  return {kind, std::move(path)};
+}
+
+}  // namespace
+
+std::string_view domain_of(TargetType type) {
+  return kDomains.at(static_cast<std::size_t>(type));
+}
+
+RowSource catalog_rows(Scope& scope, const Filter& /*filter*/) {
+  std::vector<NodePtr> catalogs = scope.view.child_nodes(kNoId, Kind::catalog);
+  std::erase_if(catalogs, [&](const NodePtr& catalog) { return !scope.view.rights().knows(*catalog->object); });
+  return rows_at_once(catalogs);
+}
+
+RowSource database_rows(Scope& scope, const Filter& /*filter*/) {
+  return rows_at_once(scope.databases());
+}
+
+RowSource table_rows(Scope& scope, const Filter& filter) {
+  return rows_of_kind(scope, filter, Kind::table);
+}
+
+RowSource stage_rows(Scope& scope, const Filter& filter) {
+  return rows_of_kind(scope, filter, Kind::stage);
+}
+
+RowSource connection_rows(Scope& scope, const Filter& filter) {
+  return rows_of_kind(scope, filter, Kind::connection);
+}
+
+RowSource column_rows(Scope& scope, const Filter& filter) {
+  return rows_of_objects(scope, filter, [filter](const NodePtr& node, std::vector<Row>& rows) {
+    for (const FieldId field : wanted_fields(*node, filter)) {
+      if (field != kWholeObject) rows.push_back({node, field});
+    }
+  });
+}
+
+RowSource tag_rows(Scope& scope, const Filter& filter) {
+  const NodePtr& catalog = scope.tag_catalog();
+  if (!filter.tag) return rows_at_once(service::readable_tags(scope.view, catalog));
+  const NodePtr tag = tag_named(scope, *filter.tag);
+  return rows_at_once(tag && scope.view.rights().may_read(*tag->object) ? std::vector{tag} : std::vector<NodePtr>());
+}
+
+RowSource reference_rows(Scope& scope, const Filter& filter) {
+  const NodePtr& catalog = scope.tag_catalog();
+  if (!filter.id && !filter.name && !filter.database) {
+    if (filter.tag) return rows_by_tag(scope, {tag_named(scope, *filter.tag)}, filter.value);
+    if (filter.value) return rows_by_tag(scope, scope.view.child_nodes(catalog->id(), Kind::tag), filter.value);
+  }
+  return rows_of_applied(scope, filter, service::TagView::direct);
+}
+
+RowSource effective_rows(Scope& scope, const Filter& filter) {
+  scope.tag_catalog();
+  if (filter.tag) {
+    const NodePtr tag = tag_named(scope, *filter.tag);
+    if (!tag || !tag->object->tag->inherit) return reference_rows(scope, filter);
+  }
+  return rows_of_applied(scope, filter, service::TagView::effective);
+}
+
+RowSource one_object_rows(Scope& scope, const Filter& filter) {
+  if (!filter.name || !filter.domain) {
+    fail(ErrorKind::invalid, "TAG_REFERENCES takes two strings, a name and a domain: TAG_REFERENCES('db.t', 'TABLE').");
+  }
+  std::string column;
+  const ObjectName name =
+      object_in_domain(*filter.domain, parse_name(*filter.name, scope.view.options().limits), column);
+  const Located located = locate(scope.view, scope.session, name);
+  std::vector<Row> found;
+  try {
+    service::require_tag_catalog(scope.view, located.catalog, kDiscreet);
+    const NodePtr node = require_located(scope.view, located);
+    scope.view.rights().require(Verb::read, *node->object);
+    add_applied_rows(scope, node, service::require_field(*node, located.target(column)), service::TagView::direct, {},
+                     found);
+  } catch (const Error& error) {
+    explain_missing(scope.view, error, located, column);
+  }
+  return [found = std::move(found)](std::vector<Row>& rows) {
+    rows.insert(rows.end(), found.begin(), found.end());
+    return false;
+  };
+}
+
+}  // namespace earmark::sql

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sql/select/tables.hpp"
+
+/// The rows of each system table: only what the caller may read, a chunk at a time, by an index where the filter
+/// allows. The scope outlives the source.
+namespace earmark::sql {
+
+RowSource catalog_rows(Scope& scope, const Filter& filter);
+RowSource database_rows(Scope& scope, const Filter& filter);
+RowSource table_rows(Scope& scope, const Filter& filter);
+RowSource column_rows(Scope& scope, const Filter& filter);
+RowSource stage_rows(Scope& scope, const Filter& filter);
+RowSource connection_rows(Scope& scope, const Filter& filter);
+RowSource tag_rows(Scope& scope, const Filter& filter);
+RowSource reference_rows(Scope& scope, const Filter& filter);
+RowSource effective_rows(Scope& scope, const Filter& filter);
+/// TAG_REFERENCES(name, domain).
+RowSource one_object_rows(Scope& scope, const Filter& filter);
+
+TableSpec history_table();
+
+/// "DATABASE".
+std::string_view domain_of(TargetType type);
+
+}  // namespace earmark::sql

@@ -1,0 +1,209 @@
+#include "sql/select/tables.hpp"
+
+#include "model/text.hpp"
+#include "sql/select/sources.hpp"
+
+namespace earmark::sql {
+namespace {
+
+bool has_database(const Node& node) {
+  return node.kind() == Kind::namespace_ || name_space_of(node.kind()) == Kind::table;
+}
+
+Cell object_name_cell(Scope& scope, const Row& row) {
+  return row.object->kind() == Kind::namespace_ ? scope.database_name(row.object->id()) : row.object->name();
+}
+
+Cell object_database_cell(Scope& scope, const Row& row) {
+  if (!has_database(*row.object)) return {};
+  return scope.database_name(row.object->kind() == Kind::namespace_ ? row.object->id() : row.object->parent());
+}
+
+Cell object_id_cell(Scope& /*scope*/, const Row& row) {
+  return has_database(*row.object) || row.object->kind() == Kind::catalog ? Cell(row.object->id()) : Cell();
+}
+
+Cell column_name_cell(Scope& /*scope*/, const Row& row) {
+  return row.field == kWholeObject ? Cell() : std::string(row.object->object->columns.find(row.field)->name);
+}
+
+Cell domain_cell(Scope& /*scope*/, const Row& row) {
+  return std::string(domain_of(row.field == kWholeObject ? *target_type_of(row.object->kind()) : TargetType::column));
+}
+
+/// A catalog or database is listed for those who can see something in it, who may not read its own details.
+Cell created_on_cell(Scope& scope, const Row& row) {
+  const Object& object = *row.object->object;
+  return scope.view.rights().may_read(object) ? Cell(timestamp_text(object.created_ms)) : Cell();
+}
+
+Cell property_cell(const Row& row, std::string_view name) {
+  const Properties& properties = row.object->object->properties;
+  const auto found = properties.find(name);
+  return found == properties.end() ? std::string() : found->second;
+}
+
+Cell options_cell(Scope& /*scope*/, const Row& row) {
+  Properties rest = row.object->object->properties;
+  std::erase_if(rest, [](const auto& each) {
+    return each.first == "comment" || each.first == "url" || each.first == "storage_type";
+  });
+  return to_text(to_json(rest));
+}
+
+Cell allowed_values_cell(Scope& /*scope*/, const Row& row) {
+  const std::optional<Values>& values = row.object->object->tag->allowed_values;
+  if (!values) return {};
+  std::string text;
+  for (const std::string& value : *values) text += (text.empty() ? "[" : ", ") + typed_string(value);
+  return text + "]";
+}
+
+Cell assigned_at_cell(Scope& scope, const Row& row) {
+  Target target = row.source->kind() == Kind::catalog
+                      ? Target{TargetType::catalog, {row.source->name()}}
+                      : scope.view.target_of(*row.source->object, row.assignment->field);
+  if (target.type == TargetType::column) target.path.push_back(target.column);
+  return fmt::format("{} {}", domain_of(target.type), dotted(target.path));
+}
+
+Cell position_cell(Scope& /*scope*/, const Row& row) {
+  std::size_t index = 0;
+  while (row.object->object->columns[index].id != row.field) ++index;
+  return static_cast<std::int64_t>(index + 1);
+}
+
+std::vector<ColumnSpec> reference_columns(std::initializer_list<ColumnSpec> more) {
+  std::vector<ColumnSpec> columns{
+      {"tag_name", [](Scope&, const Row& row) { return Cell(row.tag->name()); }, FilterKey::tag},
+      {"tag_value", [](Scope&, const Row& row) { return Cell(row.assignment->value); }, FilterKey::value},
+      {"object_database", object_database_cell, FilterKey::database},
+      {"object_id", object_id_cell, FilterKey::id, CellType::number},
+      {"object_name", object_name_cell, FilterKey::name},
+      {"domain", domain_cell, FilterKey::domain},
+  };
+  columns.insert(columns.end(), more);
+  return columns;
+}
+
+TableSpec references_function() {
+  const auto argument = [](Scope&, const Row&) { return Cell(); };
+  std::vector<ColumnSpec> columns = reference_columns({});
+  for (ColumnSpec& column : columns) column.key = FilterKey::none;
+  columns.push_back({"name_argument", argument, FilterKey::name, CellType::argument});
+  columns.push_back({"domain_argument", argument, FilterKey::domain, CellType::argument});
+  return {kReferencesFunction, std::move(columns), one_object_rows, [](const Filter&) { return true; }, 5};
+}
+
+bool names_one_object(const Filter& filter) {
+  return filter.id || (filter.database && filter.name);
+}
+
+bool indexes_objects(const Filter& filter) {
+  return names_one_object(filter) || (filter.database && !filter.column);
+}
+
+bool indexes_references(const Filter& filter) {
+  return names_one_object(filter) ||
+         (filter.tag && !filter.database && !filter.name && !filter.column && !filter.domain);
+}
+
+bool indexes_nothing(const Filter& /*filter*/) {
+  return false;
+}
+
+std::vector<TableSpec> make_system_tables() {
+  using enum FilterKey;
+  const ColumnSpec name_column{"name", object_name_cell, name};
+  const ColumnSpec created_on{"created_on", created_on_cell, none, CellType::timestamp};
+  const ColumnSpec comment{"comment", [](Scope&, const Row& row) { return property_cell(row, "comment"); }};
+  const ColumnSpec in_database{"database", object_database_cell, database};
+  const ColumnSpec table_id{"table_id", object_id_cell, id, CellType::number};
+  const ColumnSpec column_name{"column_name", column_name_cell, column};
+  return {
+      {"catalogs", {{"name", object_name_cell}, created_on}, catalog_rows, indexes_nothing, 10},
+      {"databases",
+       {{"name", object_name_cell}, {"database_id", object_id_cell, none, CellType::number}, created_on},
+       database_rows,
+       indexes_nothing},
+      {"tables",
+       {in_database,
+        name_column,
+        table_id,
+        {"table_type",
+         [](Scope&, const Row& row) {
+           const Kind kind = row.object->kind();
+           return Cell(kind == Kind::view ? "VIEW" : kind == Kind::table ? "BASE TABLE" : "GENERIC TABLE");
+         }},
+        created_on,
+        {"updated_on", [](Scope&, const Row& row) { return Cell(timestamp_text(row.object->object->updated_ms)); },
+         none, CellType::timestamp},
+        {"location", [](Scope&, const Row& row) { return Cell(row.object->object->location); }}},
+       table_rows,
+       indexes_objects,
+       1e4},
+      {"columns",
+       {in_database,
+        {"table", object_name_cell, name},
+        {"name", column_name_cell, column},
+        {"type",
+         [](Scope&, const Row& row) { return Cell(std::string(row.object->object->columns.find(row.field)->type)); }},
+        {"position", position_cell, none, CellType::number},
+        table_id,
+        {"field_id", [](Scope&, const Row& row) { return Cell(std::int64_t{row.field}); }, none, CellType::number}},
+       column_rows,
+       indexes_objects,
+       2e5},
+      {"stages",
+       {{"name", object_name_cell},
+        {"url", [](Scope&, const Row& row) { return property_cell(row, "url"); }},
+        {"options", options_cell},
+        comment,
+        created_on},
+       stage_rows,
+       indexes_nothing},
+      {"connections",
+       {{"name", object_name_cell},
+        {"storage_type", [](Scope&, const Row& row) { return property_cell(row, "storage_type"); }},
+        {"options", options_cell},
+        comment,
+        created_on},
+       connection_rows,
+       indexes_nothing},
+      {"tags",
+       {{"name", object_name_cell, tag},
+        {"allowed_values", allowed_values_cell},
+        {"comment", [](Scope&, const Row& row) { return Cell(row.object->object->tag->comment); }},
+        created_on},
+       tag_rows,
+       [](const Filter& filter) { return filter.tag.has_value(); }},
+      {"tag_references", reference_columns({column_name}), reference_rows, indexes_references, 1e5},
+      {"effective_tags",
+       reference_columns({column_name,
+                          {"apply_method",
+                           [](Scope&, const Row& row) {
+                             const bool own =
+                                 row.source->id() == row.object->id() && row.assignment->field == row.field;
+                             return Cell(own ? "MANUAL" : "INHERITED");
+                           }},
+                          {"assigned_at", assigned_at_cell}}),
+       effective_rows, names_one_object, 1e6},
+      history_table(),
+      references_function(),
+  };
+}
+
+}  // namespace
+
+const std::vector<TableSpec>& system_tables() {
+  static const std::vector<TableSpec> tables = make_system_tables();
+  return tables;
+}
+
+std::string timestamp_text(std::int64_t time_ms) {
+  std::string text = iso_time(time_ms);
+  text[text.find('T')] = ' ';
+  return text.replace(text.size() - 1, 1, "000");
+}
+
+}  // namespace earmark::sql

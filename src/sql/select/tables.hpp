@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/change.hpp"
+#include "sql/select/scope.hpp"
+
+/// The system tables, as data: their columns, and where their rows come from. They know nothing of SQLite.
+namespace earmark::sql {
+
+/// The table behind TAG_REFERENCES(), whose own name system.tag_references has.
+inline constexpr std::string_view kReferencesFunction = "tag_references_of";
+
+/// A row of any system table. Its cells are worked out only if the query asks for them.
+struct Row {
+  NodePtr object;
+  FieldId field = kWholeObject;
+  NodePtr tag;
+  /// Where the tag is set, and the assignment in it.
+  NodePtr source;
+  const Assignment* assignment = nullptr;
+  std::shared_ptr<const Change> change;
+};
+
+using Cell = std::variant<std::monostate, std::int64_t, std::string>;
+
+/// What a query says its rows equal. A source may use any of it, or none: SQLite checks each row again.
+struct Filter {
+  std::optional<std::string> tag;
+  std::optional<std::string> value;
+  std::optional<std::string> database;
+  std::optional<std::string> name;
+  std::optional<std::string> column;
+  std::optional<std::string> domain;
+  std::optional<Id> id;
+};
+
+/// Appends the next few rows, perhaps none. Returns whether more may follow.
+using RowSource = std::function<bool(std::vector<Row>&)>;
+
+enum class CellType { text, number, timestamp, argument };
+/// The member of Filter that an equality on a column fills.
+enum class FilterKey { none, tag, value, database, name, column, domain, id };
+
+struct ColumnSpec {
+  std::string_view name;
+  Cell (*read)(Scope&, const Row&);
+  FilterKey key = FilterKey::none;
+  CellType type = CellType::text;
+};
+
+struct TableSpec {
+  std::string_view name;
+  std::vector<ColumnSpec> columns;
+  RowSource (*open)(Scope&, const Filter&);
+  /// Whether, given just the members that are set, `open` reads little more than the rows that match.
+  bool (*is_indexed)(const Filter&);
+  /// For the planner, which needs only the tables' relative sizes.
+  double typical_rows = 100;
+};
+
+const std::vector<TableSpec>& system_tables();
+
+/// `2026-01-02 03:04:05.123000`, in UTC.
+std::string timestamp_text(std::int64_t time_ms);
+
+}  // namespace earmark::sql
