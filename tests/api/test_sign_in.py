@@ -55,7 +55,7 @@ def test_client_credentials_in_the_form_or_as_basic(server, api, scope):
 def test_basic_takes_a_secret_as_it_is_or_form_encoded(server, api):
     user, secret = api.principal(), "p+q %41:é"
     api.post(f"{MANAGEMENT}/principals/{user.name}/reset", {"clientSecret": secret}).ok()
-    for sent in [secret, quote_plus(secret)]:
+    for sent in [secret, quote_plus(secret)] * 15:
         ask(server, basic(user.client_id, sent), grant_type="client_credentials").ok()
 
 

@@ -76,22 +76,11 @@ class TokenRequest {
 
   /// Null if the request has no client credentials.
   service::CallerPtr client(service::Authenticator& authenticator, service::Realm& realm) const {
-    const auto check = [&](const service::Credentials& credentials) {
-      return authenticator.check_secret(realm, credentials, request_.peer);
-    };
-    if (!optional("client_secret").empty()) return check({optional("client_id"), optional("client_secret")});
-    const auto basic = service::parse_basic(request_.header("Authorization").value_or(""));
-    if (!basic) return nullptr;
-    // OAuth has the pair form-encoded, but Iceberg's clients and curl send it as it is.
-    const auto id = service::decode_form_text(basic->client_id);
-    const auto secret = service::decode_form_text(basic->secret);
-    if (!id || !secret || (*id == basic->client_id && *secret == basic->secret)) return check(*basic);
-    try {
-      return check(*basic);
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::unauthenticated) throw;
-      return check({*id, *secret});
+    if (!optional("client_secret").empty()) {
+      return authenticator.check_secret(realm, {optional("client_id"), optional("client_secret")}, request_.peer);
     }
+    const auto basic = service::parse_basic(request_.header("Authorization").value_or(""));
+    return basic ? authenticator.check_oauth_basic(realm, *basic, request_.peer) : nullptr;
   }
 
  private:

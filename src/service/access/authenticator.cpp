@@ -114,7 +114,13 @@ CallerPtr Authenticator::check_token(Realm& realm, std::string_view token) {
 }
 
 CallerPtr Authenticator::check_secret(Realm& realm, const Credentials& credentials, std::string_view peer) {
-  return std::make_shared<const Caller>(state_->secrets.check(realm, credentials, peer));
+  return std::make_shared<const Caller>(state_->secrets.check(realm, credentials, credentials, peer));
+}
+
+CallerPtr Authenticator::check_oauth_basic(Realm& realm, const Credentials& credentials, std::string_view peer) {
+  const Credentials decoded{decode_form_text(credentials.client_id).value_or(credentials.client_id),
+                            decode_form_text(credentials.secret).value_or(credentials.secret)};
+  return std::make_shared<const Caller>(state_->secrets.check(realm, credentials, decoded, peer));
 }
 
 IssuedToken Authenticator::issue(const Caller& client, const Scope& scope) {

@@ -56,6 +56,9 @@ class Authenticator {
   CallerPtr check_token(Realm& realm, std::string_view token);
   /// Blocks. Throws `throttled` after repeated failures from that address.
   CallerPtr check_secret(Realm& realm, const Credentials& credentials, std::string_view peer);
+  /// Likewise for HTTP Basic at the token route. OAuth has that form-encoded, but Iceberg's clients and curl send it as
+  /// it is, so both readings are tried as one attempt.
+  CallerPtr check_oauth_basic(Realm& realm, const Credentials& credentials, std::string_view peer);
 
   // The rest block. A scope that cannot be given is `forbidden`.
 

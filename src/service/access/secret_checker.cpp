@@ -37,14 +37,17 @@ std::optional<KnownClient> find_known_client(Realm& realm, const std::string& cl
 
 }  // namespace
 
-Caller SecretChecker::check(Realm& realm, const Credentials& credentials, std::string_view peer) {
-  std::optional<KnownClient> client = find_known_client(realm, credentials.client_id);
+Caller SecretChecker::check(Realm& realm, const Credentials& sent, const Credentials& decoded, std::string_view peer) {
+  std::optional<KnownClient> client = find_known_client(realm, sent.client_id);
+  if (!client && decoded.client_id != sent.client_id) client = find_known_client(realm, decoded.client_id);
   // Made-up ids share one count, so that they cannot push the real ones out of the table.
   const std::string source = fmt::format("{}\n{}\n{}", realm.name(), client ? client->caller.credential : kNoId, peer);
   const std::int64_t now_ms = realm.options().environment.now_ms();
   const bool throttled = is_throttled(source, now_ms);
   // A random secret cannot be guessed, so its owner is let in even while others are slowed down.
-  if (client && !(throttled && is_chosen_secret(client->hash)) && matches(client->hash, credentials.secret)) {
+  if (client && !(throttled && is_chosen_secret(client->hash)) &&
+      (matches(client->hash, sent.secret) ||
+       (decoded.secret != sent.secret && matches(client->hash, decoded.secret)))) {
     return std::move(client->caller);
   }
   if (throttled) {

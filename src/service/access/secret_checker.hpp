@@ -20,8 +20,8 @@ class SecretChecker {
   static constexpr std::int64_t kFreeFailures = 10;
   static constexpr std::int64_t kFailureCostMs = 2000;
 
-  /// Blocks. Throws `unauthenticated` or `throttled`.
-  Caller check(Realm& realm, const Credentials& credentials, std::string_view peer);
+  /// `decoded` is another reading of what was sent, or the same. Blocks. Throws `unauthenticated` or `throttled`.
+  Caller check(Realm& realm, const Credentials& sent, const Credentials& decoded, std::string_view peer);
 
  private:
   bool matches(const std::string& hash, std::string_view secret);
