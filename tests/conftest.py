@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support.server import ROOT, STORE, Server, isolated_environment, run_earmark
+from support.server import BINARY, ROOT, STORE, Server, isolated_environment, run_earmark
 
 
 @pytest.fixture(scope="session")
@@ -63,6 +63,12 @@ def reference():
         if folder.is_dir():
             return folder
     pytest.skip("no reference folder: set EARMARK_REFERENCE")
+
+
+def pytest_collection_modifyitems(config, items):
+    if BINARY.parent.name in ("dev", "asan", "tsan"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("optimised")])
+        items[:] = [item for item in items if not item.get_closest_marker("optimised")]
 
 
 @pytest.hookimpl(hookwrapper=True)

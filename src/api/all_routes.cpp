@@ -55,6 +55,9 @@ Routes all_routes(const Context& context) {
   add_monitoring_routes(routes, context);
   add_sign_in_routes(routes, context);
   add_management_routes(routes, context);
+  add_tag_routes(routes, context);
+  add_steward_routes(routes, context);
+  add_mirror_routes(routes, context);
   add_route_listing(routes);
   return routes;
 }

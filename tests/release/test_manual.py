@@ -1,0 +1,41 @@
+"""Runs the `sh` blocks of each page, in order, in one shell, against a fresh server."""
+
+import re
+import subprocess
+
+import pytest
+from support.server import BINARY, ROOT
+
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```sh\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_examples_run(page, start_server, tmp_path):
+    server = start_server(flags=["--log-level", "debug"])
+    api = server.api()
+    env = api.environment() | {"TOKEN": api.token}
+    env["PATH"] = f"{BINARY.parent}:{env['PATH']}"
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    # So that a refusal fails the example, as it would fail its reader.
+    (server.home / ".curlrc").write_text("fail-with-body\n")
+    script = re.sub(r"http://(127\.0\.0\.1|localhost):8181", server.url, "".join(examples(page)))
+    done = subprocess.run(
+        ["bash", "-euxo", "pipefail", "-c", script],
+        env=env,
+        cwd=tmp_path,
+        input="",
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stdout[-1500:] + done.stderr[-2500:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []

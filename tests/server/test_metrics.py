@@ -1,0 +1,36 @@
+import re
+
+from support.server import ROOT
+
+
+def test_metrics_count_by_route_and_name_nothing_of_the_users(start_server):
+    server = start_server()
+    api = server.api().create_catalog("zebra_catalog")
+    api.create_tag("zebra_tag")
+    target = api.create_namespace("zebra_namespace")
+    api.assign("zebra_tag", target, "zebra_value").ok()
+    for _ in range(3):
+        api.tags_of(target)
+    api.get(api.polaris("/object-tags?namespace=zebra_absent")).refused(404)
+    api.get("/zebra_path").refused(404)
+
+    text = server.client().get("/metrics").text
+    assert "zebra" not in text
+    metrics = server.metrics()
+    reads = {name.split("{")[0] + name[-5:-2]: n for name, n in metrics.items() if "/object-tags" in name}
+    assert (reads["earmark_http_requests_total2xx"], reads["earmark_http_requests_total4xx"]) == (3, 1)
+    assert reads["earmark_http_request_duration_seconds_countags"] == 4
+    assert metrics['earmark_pool_max_threads{pool="write"}'] == 64
+
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    assert [name for name in re.findall(r"# TYPE (\w+)", text) if f"`{name}`" not in manual] == []
+
+
+def test_health_needs_no_token(server):
+    assert server.client().get("/healthz").ok() == {"status": "up"}
+    assert server.client().get("/readyz").ok() == {"status": "ready"}
+
+
+def test_only_an_administrator_lists_the_routes(server, api):
+    assert {"method": "GET", "pattern": "/healthz", "auth": "open"} in server.routes()
+    api.principal().get("/api/earmark/routes").refused(403)
