@@ -56,8 +56,10 @@ Routes all_routes(const Context& context) {
   add_sign_in_routes(routes, context);
   add_management_routes(routes, context);
   add_tag_routes(routes, context);
+  add_query_routes(routes, context);
   add_steward_routes(routes, context);
   add_mirror_routes(routes, context);
+  add_console_routes(routes, context);
   add_route_listing(routes);
   return routes;
 }

@@ -1,0 +1,17 @@
+add_library(earmark_fuzz_targets STATIC targets.cpp)
+target_compile_options(earmark_fuzz_targets PRIVATE -O0 ${EARMARK_WARNINGS})
+target_link_libraries(earmark_fuzz_targets PUBLIC earmark_sql earmark_formats earmark_http)
+
+if(EARMARK_FUZZ)
+  add_executable(earmark_fuzz main.cpp)
+  target_link_options(earmark_fuzz PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(earmark_fuzz PRIVATE earmark_fuzz_targets)
+endif()
+
+if(EARMARK_TESTS)
+  find_package(GTest REQUIRED)
+  add_executable(test_fuzz replay_test.cpp)
+  target_compile_options(test_fuzz PRIVATE -O0)
+  target_link_libraries(test_fuzz PRIVATE earmark_fuzz_targets earmark_test_support GTest::gtest_main)
+  add_test(NAME fuzz COMMAND test_fuzz)
+endif()

@@ -1,0 +1,146 @@
+#include "targets.hpp"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "formats/decode.hpp"
+#include "formats/sheet.hpp"
+#include "formats/tag_file.hpp"
+#include "http/parser.hpp"
+#include "http/url.hpp"
+#include "iceberg/table_metadata.hpp"
+#include "iceberg/view_metadata.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "service/core/page_token.hpp"
+#include "service/core/realms.hpp"
+#include "sql/syntax/parser.hpp"
+#include "store/open.hpp"
+
+namespace earmark::fuzz {
+namespace {
+
+void promise(bool kept, const char* what) {
+  if (!kept) throw std::logic_error(what);
+}
+
+/// For reading back what Earmark itself wrote, where even a clear refusal is a fault.
+template <typename Read>
+auto read_back(const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw std::logic_error(std::string("cannot read its own output: ") + error.what());
+  }
+}
+
+void try_sql(std::string_view input) {
+  sql::parse_statement(input, Limits{});
+}
+
+void try_target(std::string_view input) {
+  if (input.starts_with('{')) {
+    const Target target = target_from_json(parse_json(input));
+    std::string written;
+    append_json(written, target);
+    promise(read_back([&] { return target_from_json(parse_json(written)); }) == target, "a target survives JSON");
+    return;
+  }
+  const Path path = parse_dotted(http::query_parameter(input, "namespace").value_or(std::string(input)));
+  promise(read_back([&] { return parse_dotted(dotted(path)); }) == path, "a path survives being dotted");
+}
+
+void try_page_token(std::string_view input) {
+  static const auto store = store::open_store("memory:");
+  static const service::Realms realms(*store, {}, std::vector<std::string>{"fuzz"});
+  const service::Realm& realm = *realms.find("fuzz");
+  const std::string token = service::seal_page_token(realm, "tags", input);
+  promise(read_back([&] { return service::open_page_token(realm, "tags", token); }) == input, "a token opens");
+  if (input.starts_with(' ')) return;
+  service::open_page_token(realm, "tags", input);
+  promise(false, "a made-up token is refused");
+}
+
+const iceberg::Circumstances& circumstances() {
+  static const iceberg::Circumstances fixed{.now_ms = 1'800'000'000'000,
+                                            .previous_file = "file:///lake/t/metadata/0.metadata.json",
+                                            .uuid = "0a1b2c3d-0000-4000-8000-000000000001",
+                                            .location = "file:///lake/t"};
+  return fixed;
+}
+
+void try_metadata(std::string_view input) {
+  const Json json = parse_json(input);
+  const auto read =
+      Fields(json, "metadata").has("view-uuid") ? iceberg::read_view_metadata : iceberg::read_table_metadata;
+  const std::string text = to_text(read(json, Limits{}.nesting));
+  read_back([&] { return read(parse_json(text, 2 * Limits{}.nesting), SIZE_MAX); });
+}
+
+/// `{"table" or "view": a create request, "requirements": [...], "updates": [...]}`.
+void try_commit(std::string_view input) {
+  const Json json = parse_json(input);
+  const Fields fields(json, "a commit");
+  const iceberg::Commit commit{fields.array("requirements"), fields.array("updates")};
+  if (fields.has("view")) {
+    const JsonObject base = iceberg::new_view_metadata({fields.value("view"), "a view"}, circumstances());
+    const JsonObject next = iceberg::commit_to_view(base, commit, circumstances());
+    read_back([&] { return iceberg::read_view_metadata(next); });
+    return;
+  }
+  std::optional<JsonObject> base;
+  if (fields.has("table")) base = iceberg::new_table_metadata({fields.value("table"), "a table"}, circumstances());
+  const JsonObject next = iceberg::commit_to_table(base ? &*base : nullptr, commit, circumstances());
+  read_back([&] { return iceberg::read_table_metadata(next); });
+}
+
+std::vector<formats::Entry> entries_of_sheet(const std::string& text) {
+  std::vector<formats::Entry> entries;
+  const auto summary =
+      formats::read_sheet(text, {}, [&](formats::Entry entry) { entries.push_back(std::move(entry)); });
+  if (!summary.faults.empty()) throw Error(ErrorKind::invalid, summary.faults.front().message);
+  return entries;
+}
+
+void try_csv(std::string_view input) {
+  const std::string written = formats::write_sheet(entries_of_sheet(formats::decode_text(std::string(input))));
+  promise(formats::write_sheet(read_back([&] { return entries_of_sheet(written); })) == written, "a sheet survives");
+}
+
+void try_yaml(std::string_view input) {
+  const std::string written = formats::write_tag_file(formats::read_tag_file(formats::decode_text(std::string(input))));
+  promise(formats::write_tag_file(read_back([&] { return formats::read_tag_file(written); })) == written,
+          "a file survives");
+}
+
+void try_http(std::string_view input) {
+  const std::size_t piece = input.size() % 7 + 1;
+  http::Parser parser;
+  std::size_t taken = 0;
+  for (std::size_t arrived = piece; !parser.progress().done; arrived += piece) {
+    if (arrived > input.size() + 2 * piece || !parser.progress().fault.empty()) fail(ErrorKind::invalid, "Not HTTP.");
+    taken += parser.feed(input.substr(taken, arrived - taken));
+  }
+  parser.request().header("Authorization");
+  http::decode_segment(http::path_of(parser.request().target));
+}
+
+}  // namespace
+
+bool run_target(std::string_view name, std::string_view input) {
+  static const std::map<std::string_view, void (*)(std::string_view)> targets = {
+      {"sql", try_sql},           {"target", try_target}, {"page-token", try_page_token},
+      {"metadata", try_metadata}, {"commit", try_commit}, {"csv", try_csv},
+      {"yaml", try_yaml},         {"http", try_http}};
+  promise(targets.contains(name), "EARMARK_FUZZ_TARGET names a folder of fuzz/corpus");
+  try {
+    targets.at(name)(input);
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::internal) throw;
+    return false;
+  }
+}
+
+}  // namespace earmark::fuzz
