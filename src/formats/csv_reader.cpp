@@ -1,6 +1,7 @@
 #include "formats/csv_reader.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <csv.h>
 
@@ -60,9 +61,13 @@ void CsvReader::end_row(int /*terminator*/, void* reader) {
 void CsvReader::feed_line() {
   std::string_view line = first_line(rest_);
   rest_.remove_prefix(line.size());
-  while (true) {
-    line.remove_prefix(csv_parse(parser_.get(), line.data(), line.size(), end_cell, end_row, this));
-    if (line.empty()) break;
+  const std::array<char, 3> ends{static_cast<char>(csv_get_delim(parser_.get())), '\r', '\n'};
+  while (!line.empty()) {
+    // libcsv shows whether a cell is quoted only between calls, so a call stops short of where a cell may end.
+    const std::size_t piece = std::min(line.find_first_of(ends.data(), 1, ends.size()), line.size());
+    const std::size_t taken = csv_parse(parser_.get(), line.data(), piece, end_cell, end_row, this);
+    line.remove_prefix(taken);
+    if (taken == piece) continue;
     if (parser_->quoted != 0 || line[0] != '"') {
       fail_at(row_.line,
               "Text follows the closing quote of a cell{}. Close each quoted cell, and write a quote inside one twice.",

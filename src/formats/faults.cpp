@@ -5,7 +5,7 @@
 
 namespace earmark::formats {
 
-void refuse_lines(std::vector<Fault> faults, ErrorKind kind) {
+void refuse_lines(std::vector<Fault> faults, ErrorKind kind, Subject subject) {
   const auto key = [](const Fault& fault) { return std::tie(fault.index, fault.message); };
   const bool cut_short = faults.size() >= kMaxFileFaults;
   std::sort(faults.begin(), faults.end(),
@@ -18,7 +18,7 @@ void refuse_lines(std::vector<Fault> faults, ErrorKind kind) {
   std::string message = fmt::format("Line {}: {}", faults.front().index, faults.front().message);
   if (faults.size() > 1)
     message += fmt::format(" There are {}{} faults in all.", cut_short ? "at least " : "", faults.size());
-  throw Error(kind, message, Subject::none, std::move(faults));
+  throw Error(kind, message, subject, std::move(faults));
 }
 
 void record_fault(std::vector<Fault>& faults, std::size_t line, const Error& error) {

@@ -15,7 +15,8 @@ namespace earmark::formats {
 inline constexpr std::size_t kMaxFileFaults = 10'000;
 
 /// Throws an error with these faults, in order of line. There must be at least one.
-[[noreturn]] void refuse_lines(std::vector<Fault> faults, ErrorKind kind = ErrorKind::invalid);
+[[noreturn]] void refuse_lines(std::vector<Fault> faults, ErrorKind kind = ErrorKind::invalid,
+                               Subject subject = Subject::none);
 
 template <typename... Args>
 [[noreturn]] void fail_at(std::size_t line, fmt::format_string<Args...> format, Args&&... args) {

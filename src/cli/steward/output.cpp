@@ -8,20 +8,23 @@
 
 namespace earmark::cli::steward {
 
+void print_table(std::string_view format, const TextTable& table) {
+  if (format == "table") return print(table.render());
+  const char separator = format == "csv" ? ',' : '\t';
+  std::string text;
+  if (!table.header.empty()) formats::append_csv_row(text, table.header, separator);
+  for (const auto& row : table.rows) formats::append_csv_row(text, row, separator);
+  print_data(text);
+}
+
 int print_listing(const Arguments& arguments, const Json& json, const TextTable& table, std::string_view if_empty) {
   const std::string format = arguments.get("--format").value_or("table");
   if (format == "json") {
     print_json(json);
-  } else if (format != "table") {
-    const char separator = format == "csv" ? ',' : '\t';
-    std::string text;
-    formats::append_csv_row(text, table.header, separator);
-    for (const auto& row : table.rows) formats::append_csv_row(text, row, separator);
-    print_data(text);
-  } else if (table.rows.empty()) {
+  } else if (format == "table" && table.rows.empty()) {
     print_note(if_empty);
   } else {
-    print(table.render());
+    print_table(format, table);
   }
   return 0;
 }

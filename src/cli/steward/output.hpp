@@ -12,6 +12,8 @@
 /// How a steward's commands word their results.
 namespace earmark::cli::steward {
 
+/// `format` is table, csv or tsv.
+void print_table(std::string_view format, const TextTable& table);
 /// Prints `json` or `table`, as --format says. A table without rows is replaced by a note.
 int print_listing(const Arguments& arguments, const Json& json, const TextTable& table, std::string_view if_empty);
 /// Prints `json` or one sentence, as --format says.
