@@ -1,0 +1,180 @@
+"""earmark tag, search and history."""
+
+import contextlib
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+from support.api import catalog_target
+from support.server import BINARY
+from support.steward import BUYERS, MAIL, PHONE, SHOP, cli_json, history, make_shop
+from support.web import wait_until
+
+
+@pytest.fixture
+def shop(api):
+    make_shop(api)
+    api.assign("owner", SHOP, "sales").ok()
+    api.assign("pii", MAIL, "email").ok()
+    return api
+
+
+def rows(api, *arguments):
+    return api.cli(*arguments, "--format", "csv").stdout.splitlines()[1:]
+
+
+def test_a_tag_from_create_to_undrop(api):
+    make_shop(api, tags=False)
+    api.cli("tag", "create", "tier", "--value", "mid", "--value", "a,b", "--type", "table", "--comment", "How good")
+    api.cli("tag", "set", "tier", "mid", "--table", "shop.buyers")
+    api.cli("tag", "update", "tier", "--add-value", "[high]", "--remove-value", "mid", "--comment", "", "--no-inherit")
+    api.cli("tag", "rename", "tier", "grade")
+    assert rows(api, "tag", "list") == ['grade,"a,b, [high]",table-like,no,']
+    assert "mid (no longer allowed)" in api.cli("tag", "show", "grade").stdout
+    assert cli_json(api, "tag", "show", "grade")["usage"]["total"] == 1
+
+    assert "--detach-all" in api.cli("tag", "drop", "grade", status=1).stderr
+    api.cli("tag", "drop", "grade", "--detach-all")
+    assert api.tags_of(BUYERS) == {}
+    assert [tag["name"] for tag in cli_json(api, "tag", "list", "--dropped")["tags"]] == ["grade"]
+    api.cli("tag", "undrop", "grade")
+    assert api.tags_of(BUYERS) == {"grade": "mid"}
+
+
+def test_removing_the_last_value_is_refused(shop):
+    refused = shop.cli("tag", "update", "pii", "--remove-value", "email", "--remove-value", "phone", status=1)
+    assert "at least one value" in refused.stderr
+
+
+def test_set_and_unset_reach_each_kind_of_object(shop):
+    view, dotted = shop.create_view("shop", "recent"), shop.create_table("shop", "a.b")
+    for target, options in [
+        (catalog_target(), ["--on-catalog"]),
+        (view, ["--view", "shop.recent"]),
+        (dotted, ["--table", 'shop."a.b"']),
+        (dotted, ["--namespace", "shop", "--table", "a.b"]),
+        (PHONE, ["--table", "shop.buyers", "--column", "phone"]),
+    ]:
+        shop.cli("tag", "set", "tier", "gold", *options)
+        assert shop.tags_of(target) == {"tier": "gold"}
+        assert len(rows(shop, "tag", "get", "--direct", *options)) == 1
+        shop.cli("tag", "unset", "tier", *options)
+        assert shop.tags_of(target) == {}
+    assert "nothing changed" in shop.cli("tag", "unset", "tier", "--on-catalog").stdout
+    assert "case-sensitive" in shop.cli("tag", "set", "tier", "Gold", "--on-catalog", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["tag", "set", "tier", "gold"],
+        ["tag", "set", "tier", "gold", "--table", "buyers"],
+        ["tag", "set", "tier", "gold", "--table", "shop.buyers", "--column", ""],
+        ["tag", "get", "--table", "shop.buyers", "--view", "shop.v"],
+        ["tag", "create", "new"],
+        ["tag", "update", "tier"],
+        ["search", "--type", "sheet"],
+        ["history", "--limit", "0"],
+        ["apply", "-", "--prune", "--under", ""],
+    ],
+)
+def test_wrong_usage_exits_2(api, arguments):
+    done = api.cli(*arguments, status=2)
+    assert done.stdout == ""
+    assert done.stderr
+
+
+def test_get_names_where_a_tag_comes_from(shop):
+    found = rows(shop, "tag", "get", "--table", "shop.buyers")
+    assert "table,shop.buyers,owner,sales,namespace shop" in found
+    assert "column,shop.buyers.mail,pii,email," in found
+
+
+def test_objects_search_and_coverage(shop):
+    assert rows(shop, "tag", "objects", "owner") == ["namespace,shop,sales"]
+    assert rows(shop, "tag", "objects", "owner", "--value", "other") == []
+    assert rows(shop, "search", "owner=sales", "--type", "table") == ["table,shop.buyers,owner=sales (inherited)"]
+    assert rows(shop, "search", "owner", "--type", "table", "--direct") == []
+    found = cli_json(shop, "search", "pii=phone", "pii=email", "owner")["objects"]
+    assert [each["target"] for each in found] == [MAIL]
+    assert shop.cli("search", "--without", "pii", "--type", "column", "--under", "shop", "--count").stdout == "2\n"
+    assert len(rows(shop, "search", "owner", "--limit", "2")) == 2
+    assert "shop,columns,3,1,33%,0,email: 1" in rows(shop, "tag", "coverage", "pii")
+
+
+def test_lost_tags_are_listed_and_restored(shop):
+    shop.delete(shop.table_path("shop", "buyers")).ok()
+    shop.create_table("shop", "buyers", ["mail"])
+    assert [(each["target"], each["tag"]) for each in cli_json(shop, "tag", "lost")["lost"]] == [(MAIL, "pii")]
+    assert shop.tags_of(MAIL) == {}
+    assert "Restored 1 tag." in shop.cli("tag", "lost", "--restore").stdout
+    assert shop.tags_of(MAIL) == {"pii": "email"}
+    assert cli_json(shop, "tag", "lost")["lost"] == []
+
+
+def test_history_filters_and_resumes(shop):
+    cursor = cli_json(shop, "history")["next"]
+    shop.assign("pii", MAIL, "phone").ok()
+    shop.unassign("pii", MAIL).ok()
+    assert [row.split(",", 2)[2] for row in rows(shop, "history", "--table", "shop.buyers", "--limit", "2")] == [
+        "root,set,column shop.buyers.mail,pii,email,phone",
+        "root,unset,column shop.buyers.mail,pii,phone,",
+    ]
+    assert cli_json(shop, "history", "--after", cursor)["changes"] == history(shop)[-2:]
+    assert [each["action"] for each in cli_json(shop, "history", "--tag", "owner")["changes"]] == ["create-tag", "set"]
+
+
+def test_follow_misses_nothing_across_a_restart(start_server, durable_store, tmp_path):
+    server = start_server(store=durable_store)
+    shop = make_shop(server.api())
+    shop.assign("owner", SHOP, "one").ok()
+    output = tmp_path / "followed"
+
+    def values():
+        return [json.loads(line)["new-values"] for line in output.read_text().split("\n")[:-1]]
+
+    command = [BINARY, "history", "--follow", "--limit", "1", "--format", "json"]
+    with output.open("w") as out, subprocess.Popen(command, env=shop.environment(), stdout=out) as follower:
+        try:
+            wait_until(values)
+            shop.assign("owner", SHOP, "two").ok()
+            server.restart()
+            shop.assign("owner", SHOP, "three").ok()
+            wait_until(lambda: len(values()) >= 3)
+        finally:
+            follower.terminate()
+    assert values() == [["one"], ["two"], ["three"]]
+
+
+def on_terminal(api, *arguments, **variables):
+    ours, theirs = pty.openpty()
+    environment = api.environment() | {"TERM": "xterm", "NO_COLOR": ""} | variables
+    with subprocess.Popen([BINARY, *arguments], env=environment, stdout=theirs, stderr=subprocess.DEVNULL):
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):  # How Linux says that the other end has closed.
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    return shown.decode()
+
+
+def test_a_value_never_drives_the_terminal(shop):
+    shop.assign("owner", SHOP, "\x1b]0;title\x07\x9b2J").ok()
+    for arguments in [["export"], ["history"], ["search", "owner", "--format", "json"], ["tag", "show", "owner"]]:
+        shown = on_terminal(shop, *arguments, NO_COLOR="1")
+        assert "\\u001b]0;title\\u0007\\u009b2J" in shown
+        assert not {"\x1b", "\x07", "\x9b"} & set(shown)
+
+
+def test_colour_only_on_a_terminal_and_wide_text_lines_up(shop):
+    assert "\x1b[1m" in on_terminal(shop, "tag", "list")
+    shop.assign("owner", shop.create_namespace("顧客名"), "crm").ok()
+    assert shop.cli("tag", "objects", "owner").stdout.splitlines() == [
+        "type       object  value",
+        "---------  ------  -----",
+        "namespace  shop    sales",
+        "namespace  顧客名  crm",
+    ]
