@@ -4,6 +4,7 @@ project(earmark VERSION 0.1.0 DESCRIPTION "Governance tags for the lakehouse" LA
 option(EARMARK_TESTS "Build the tests" OFF)
 option(EARMARK_WERROR "Treat warnings in src/ as errors" OFF)
 option(EARMARK_PCH "Precompile the common headers, for quick rebuilds" OFF)
+option(EARMARK_FUZZ "Build the libFuzzer targets" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,4 +27,9 @@ endforeach()
 if(EARMARK_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+add_subdirectory(packaging)
+if(EARMARK_TESTS OR EARMARK_FUZZ)
+  add_subdirectory(fuzz)
 endif()

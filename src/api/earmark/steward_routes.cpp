@@ -143,10 +143,12 @@ http::Response handle_openapi(Call& call) {
 void add_steward_routes(Routes& routes, const Context& context) {
   using http::Method;
   const auto batch = [&mirrors = context.mirrors](const CallPtr& call) { start_batch(call, mirrors); };
+  const auto object_tags = [](const CallPtr& call) { start_object_tags(call, Dialect::earmark); };
   add_tag_family(routes, "/api/earmark/v1/{catalog}",
                  {
                      {.method = Method::post, .pattern = "/batch", .start = batch, .big_body = true},
                      {.method = Method::post, .pattern = "/search", .start = start_search},
+                     {.method = Method::get, .pattern = "/object-tags", .start = object_tags},
                      {Method::get, "/table-tags", handle_table_tags},
                      {Method::get, "/coverage", handle_coverage, Lane::query},
                      {Method::get, "/tags", handle_definitions},

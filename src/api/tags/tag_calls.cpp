@@ -1,21 +1,40 @@
 #include "api/tags/tag_calls.hpp"
 
-#include "api/tags/tag_json.hpp"
+#include <functional>
 
 namespace earmark::api {
 namespace {
 
-void answer_when_current(Call& call, Render& render) {
-  std::string body;
-  if (call.realm().read_cached(call.caller(), [&](service::View& view) { body = render(view, call); })) {
-    call.reply({.body = std::move(body)});
-    return;
+struct ObjectTagsRead {
+  Target target;
+  service::TagView tag_view;
+  Dialect dialect;
+
+  std::string render(service::View& view, const Call& call) const {
+    constexpr std::size_t kUsualReplyBytes = 1000;
+    const NodePtr catalog = service::require_tag_catalog(view, call.param("catalog"));
+    std::string out;
+    out.reserve(kUsualReplyBytes);
+    append_object_tags(out.append(R"({"object-tags":)"), view, service::object_tags(view, catalog, target, tag_view),
+                       dialect);
+    out += '}';
+    return out;
   }
-  call.run_on(Lane::read, [render = std::move(render)](Call& slow) {
-    return http::Response{.body =
-                              service::read(slow.caller(), [&](service::View& view) { return render(view, slow); })};
-  });
-}
+
+  /// The cache must be current.
+  void answer(Call& call) const {
+    std::string body;
+    const auto reading = [&](service::View& view) { body = render(view, call); };
+    if (call.realm().read_cached(call.caller(), std::cref(reading))) {
+      call.reply({.body = std::move(body)});
+      return;
+    }
+    call.run_on(Lane::read, [*this](Call& slow) {
+      return http::Response{.body =
+                                service::read(slow.caller(), [&](service::View& view) { return render(view, slow); })};
+    });
+  }
+};
 
 }  // namespace
 
@@ -27,16 +46,17 @@ void add_tag_family(Routes& routes, std::string_view base, Routes family) {
   }
 }
 
-void answer_from_cache(const CallPtr& call, Render render) {
+void start_object_tags(const CallPtr& call, Dialect dialect) {
+  ObjectTagsRead asked{addressed_target(*call), parse_tag_view(call->query("view"), service::TagView::direct), dialect};
   service::Realm& realm = call->realm();
   if (realm.always_current()) {
-    answer_when_current(*call, render);
+    asked.answer(*call);
     return;
   }
-  realm.when_current([call, render = std::move(render)](const std::exception_ptr& error) mutable {
+  realm.when_current([call, asked = std::move(asked)](const std::exception_ptr& error) {
     try {
       if (error) std::rethrow_exception(error);
-      answer_when_current(*call, render);
+      asked.answer(*call);
     } catch (...) {
       call->fail(std::current_exception());
     }

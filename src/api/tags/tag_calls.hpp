@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "api/route.hpp"
+#include "api/tags/tag_json.hpp"
 #include "service/tags/definitions.hpp"
 
 /// What the routes about tags do alike. Each has a `{catalog}` in its pattern.
@@ -30,10 +30,9 @@ auto write_tags(const Call& call, const Body& body, service::Manner manner = ser
       weight);
 }
 
-using Render = std::function<std::string(service::View&, const Call&)>;
-/// Answers with the JSON that `render` gives: from the cache without leaving this thread if that will do, and
-/// otherwise on the read lane. Never blocks.
-void answer_from_cache(const CallPtr& call, Render render);
+/// Answers a read of one object's tags: from the cache without leaving this thread if that will do, and otherwise
+/// on the read lane. Never blocks.
+void start_object_tags(const CallPtr& call, Dialect dialect);
 
 /// Closes the list that `opened` ends in, and adds the next page's token.
 http::Response page_reply(std::string opened, const std::string& next_token);

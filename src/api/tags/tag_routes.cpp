@@ -122,18 +122,8 @@ void start_mapping(const CallPtr& call, service::Mirrors& mirrors) {
       [call](const std::exception_ptr& error) { error ? call->fail(error) : call->reply(no_content()); });
 }
 
-void start_object_tags(const CallPtr& call) {
-  const service::TagView tag_view = parse_tag_view(call->query("view"), service::TagView::direct);
-  answer_from_cache(call, [tag_view, target = addressed_target(*call)](service::View& view, const Call& asked) {
-    constexpr std::size_t kUsualReplyBytes = 1000;
-    const NodePtr catalog = service::require_tag_catalog(view, asked.param("catalog"));
-    std::string out;
-    out.reserve(kUsualReplyBytes);
-    append_object_tags(out.append(R"({"object-tags":)"), view, service::object_tags(view, catalog, target, tag_view),
-                       Dialect::polaris);
-    out += '}';
-    return out;
-  });
+void start_polaris_object_tags(const CallPtr& call) {
+  start_object_tags(call, Dialect::polaris);
 }
 
 http::Response handle_tagged_objects(Call& call) {
@@ -166,7 +156,7 @@ void add_tag_routes(Routes& routes, const Context& context) {
                      {.method = Method::put, .pattern = "/tags/{tag}/mappings", .start = mapping},
                      {.method = Method::post, .pattern = "/tags/{tag}/mappings", .start = mapping},
                      {Method::get, "/tags/{tag}/objects", handle_tagged_objects},
-                     {.method = Method::get, .pattern = "/object-tags", .start = start_object_tags},
+                     {.method = Method::get, .pattern = "/object-tags", .start = start_polaris_object_tags},
                  });
 }
 
