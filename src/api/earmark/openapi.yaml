@@ -1,1 +1,570 @@
 openapi: 3.1.0
+info:
+  title: Earmark
+  version: "1"
+  description: >-
+    The tag routes, which are wire-compatible with Apache Polaris's, and Earmark's own. The Iceberg catalog and the
+    management API follow their projects' documents. The header Polaris-Realm picks a realm.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+security: [{token: []}]
+
+paths:
+  /api/catalog/polaris/v1/{catalog}/tags:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    post:
+      summary: Create a tag
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Definition"}}}}
+      responses: {"200": {$ref: "#/components/responses/Tag"}, default: {$ref: "#/components/responses/Error"}}
+    get:
+      summary: List the names of tags
+      parameters: [$ref: "#/components/parameters/pageSize", $ref: "#/components/parameters/pageToken"]
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/TagNames"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/catalog/polaris/v1/{catalog}/tags/{tag}:
+    parameters: [$ref: "#/components/parameters/catalog", $ref: "#/components/parameters/tag"]
+    get:
+      summary: Load a tag
+      responses: {"200": {$ref: "#/components/responses/Tag"}, default: {$ref: "#/components/responses/Error"}}
+    put:
+      summary: Update a tag; what is absent or null stays as it is
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Definition", required: [current-tag-version]}
+      responses: {"200": {$ref: "#/components/responses/Tag"}, default: {$ref: "#/components/responses/Error"}}
+    delete:
+      summary: Drop a tag
+      parameters:
+        - {name: detach-all, in: query, description: Remove its assignments with it, schema: {type: boolean}}
+      responses: {"204": {description: Dropped}, default: {$ref: "#/components/responses/Error"}}
+  /api/catalog/polaris/v1/{catalog}/tags/{tag}/mappings:
+    parameters: [$ref: "#/components/parameters/catalog", $ref: "#/components/parameters/tag"]
+    put:
+      summary: Set or replace the tag's value on a target
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Mapping", required: [values]}}}
+      responses: {"204": {description: Set}, default: {$ref: "#/components/responses/Error"}}
+    post:
+      summary: Remove the tag from a target; the body has no values
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Mapping"}}}}
+      responses: {"204": {description: Removed}, default: {$ref: "#/components/responses/Error"}}
+  /api/catalog/polaris/v1/{catalog}/tags/{tag}/objects:
+    parameters: [$ref: "#/components/parameters/catalog", $ref: "#/components/parameters/tag"]
+    get:
+      summary: List the tag's direct assignments
+      parameters:
+        - {name: value, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/pageSize"
+        - $ref: "#/components/parameters/pageToken"
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Carriers"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/catalog/polaris/v1/{catalog}/object-tags:
+    parameters: &address
+      - $ref: "#/components/parameters/catalog"
+      - $ref: "#/components/parameters/namespace"
+      - $ref: "#/components/parameters/target-name"
+      - $ref: "#/components/parameters/column"
+      - $ref: "#/components/parameters/target-type"
+    get:
+      summary: Read one object's tags, direct ones by default
+      parameters: [$ref: "#/components/parameters/view"]
+      responses: {"200": {$ref: "#/components/responses/ObjectTags"}, default: {$ref: "#/components/responses/Error"}}
+
+  /api/earmark/v1/{catalog}/object-tags:
+    parameters: *address
+    get:
+      summary: As Polaris's route, marking values that are no longer allowed
+      parameters: [$ref: "#/components/parameters/view"]
+      responses: {"200": {$ref: "#/components/responses/ObjectTags"}, default: {$ref: "#/components/responses/Error"}}
+  /api/earmark/v1/{catalog}/table-tags:
+    parameters: *address
+    get:
+      summary: Read the tags of a table and all its columns, direct ones by default
+      parameters: [$ref: "#/components/parameters/view"]
+      responses:
+        "200": {description: The table, content: {application/json: {schema: {$ref: "#/components/schemas/TableTags"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/batch:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    post:
+      summary: Apply all of the changes, or none
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Batch"}}}}
+      responses:
+        "200": {description: The counts, content: {application/json: {schema: {$ref: "#/components/schemas/Applied"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/search:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    post:
+      summary: Find or count objects by their tags
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}}
+      responses:
+        "200":
+          description: A page, which may be short and still have a token; or the count
+          content: {application/json: {schema: {$ref: "#/components/schemas/Found"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/coverage:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    get:
+      summary: Count a tag's values, effective ones by default, in each child namespace
+      parameters:
+        - {name: tag, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/under"
+        - $ref: "#/components/parameters/view"
+      responses:
+        "200": {description: The counts, content: {application/json: {schema: {$ref: "#/components/schemas/Coverage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/changes:
+    parameters: *address
+    get:
+      summary: Read the history, of one object if an address is given
+      parameters:
+        - {name: after, in: query, description: The next or latest of an earlier reply, schema: {type: string}}
+        - {name: wait, in: query, description: "Seconds to hold an empty reply, up to 300", schema: {type: integer}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, default: 1000}}
+        - {name: tag, in: query, schema: {type: string}}
+        - {name: order, in: query, schema: {enum: [oldest, newest], default: oldest}}
+      responses:
+        "200": {description: Entries, content: {application/json: {schema: {$ref: "#/components/schemas/Feed"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/tags:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    get:
+      summary: List the definitions that the caller may read
+      responses:
+        "200": {description: By name, content: {application/json: {schema: {$ref: "#/components/schemas/Tags"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/tags/{tag}/usage:
+    parameters: [$ref: "#/components/parameters/catalog", $ref: "#/components/parameters/tag"]
+    get:
+      summary: Count direct assignments by value, for up to 10,000 values
+      responses:
+        "200": {description: The counts, content: {application/json: {schema: {$ref: "#/components/schemas/Usage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/tags/{tag}/undrop:
+    parameters: [$ref: "#/components/parameters/catalog", $ref: "#/components/parameters/tag"]
+    post:
+      summary: Bring back the last tag dropped under this name
+      responses: {"200": {$ref: "#/components/responses/Tag"}, default: {$ref: "#/components/responses/Error"}}
+  /api/earmark/v1/{catalog}/dropped-tags:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    get:
+      summary: List the tags that can still be brought back
+      responses:
+        "200": {description: Latest first, content: {application/json: {schema: {$ref: "#/components/schemas/Dropped"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/lost-tags:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    get:
+      summary: List the tags that went with an earlier object of the same name
+      parameters: [$ref: "#/components/parameters/under"]
+      responses:
+        "200": {description: By target, content: {application/json: {schema: {$ref: "#/components/schemas/Lost"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/import:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    post:
+      summary: Apply a spreadsheet as one batch
+      parameters:
+        - {name: dry-run, in: query, schema: {type: boolean}}
+        - {name: tags, in: query, description: "Wide form: a JSON object from tag to header", schema: {type: string}}
+        - {name: "null", in: query, description: A JSON list of texts that count as empty, schema: {type: string}}
+        - {name: namespace, in: query, description: "Dotted, for rows that name none", schema: {type: string}}
+        - {name: namespace-column, in: query, schema: {type: string}}
+        - {name: table-column, in: query, schema: {type: string}}
+        - {name: column-column, in: query, schema: {type: string}}
+      requestBody: {content: {text/csv: {}}}
+      responses:
+        "200": {description: The counts, content: {application/json: {schema: {$ref: "#/components/schemas/Imported"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/export:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    get:
+      summary: Write out the direct assignments of one revision
+      parameters:
+        - {name: format, in: query, schema: {enum: [csv, yaml, json], default: csv}}
+        - {name: tags, in: query, description: A JSON list of the tags to keep to, schema: {type: string}}
+        - $ref: "#/components/parameters/under"
+      responses:
+        "200":
+          description: The file
+          content: {text/csv: {}, application/yaml: {}, application/json: {schema: {$ref: "#/components/schemas/Export"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/children:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    get:
+      summary: List what the caller knows of in a catalog or namespace, namespaces first; with view, their tags too
+      parameters:
+        - $ref: "#/components/parameters/namespace"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/pageSize"
+        - $ref: "#/components/parameters/pageToken"
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Children"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/privileges:
+    parameters: *address
+    get:
+      summary: List the caller's privileges, granted or implied, on an object or a tag
+      parameters: [{name: tag, in: query, description: In place of an address, schema: {type: string}}]
+      responses:
+        "200": {description: Names, content: {application/json: {schema: {$ref: "#/components/schemas/Privileges"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/{catalog}/mirror:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    get:
+      summary: Show a mirror's status
+      responses: {"200": {$ref: "#/components/responses/Mirror"}, default: {$ref: "#/components/responses/Error"}}
+  /api/earmark/v1/{catalog}/mirror/sync:
+    parameters: [$ref: "#/components/parameters/catalog"]
+    post:
+      summary: Ask for a sync, which is over when finished-sync reaches this reply's requested-sync
+      responses: {"202": {$ref: "#/components/responses/Mirror"}, default: {$ref: "#/components/responses/Error"}}
+  /api/earmark/mirrors:
+    get:
+      summary: Show the status of each mirror that the caller knows of
+      responses:
+        "200": {description: Statuses, content: {application/json: {schema: {$ref: "#/components/schemas/Mirrors"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/catalogs:
+    get:
+      summary: List the catalogs in which the caller holds some privilege
+      parameters: [$ref: "#/components/parameters/pageSize", $ref: "#/components/parameters/pageToken"]
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Catalogs"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/v1/me:
+    get:
+      summary: Say whom the token names
+      responses:
+        "200": {description: The caller, content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/routes:
+    get:
+      summary: List every route of this server
+      responses:
+        "200": {description: Routes, content: {application/json: {schema: {$ref: "#/components/schemas/Routes"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/earmark/openapi.yaml:
+    get:
+      summary: Get this document
+      responses:
+        "200": {description: The document, content: {application/yaml: {}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token:
+      type: oauth2
+      flows: {clientCredentials: {tokenUrl: /api/catalog/v1/oauth/tokens, scopes: {"PRINCIPAL_ROLE:ALL": Every role}}}
+
+  parameters:
+    catalog: {name: catalog, in: path, required: true, schema: {type: string}}
+    tag: {name: tag, in: path, required: true, schema: {type: string}}
+    namespace: {name: namespace, in: query, description: Levels joined by U+001F, schema: {type: string}}
+    under: {name: under, in: query, description: A namespace's levels joined by U+001F, schema: {type: string}}
+    target-name: {name: target-name, in: query, schema: {type: string}}
+    column: {name: column, in: query, schema: {type: string}}
+    target-type:
+      {name: target-type, in: query, description: "For a view, stage or connection", schema: {$ref: "#/components/schemas/Type"}}
+    view: {name: view, in: query, schema: {enum: [direct, effective]}}
+    pageSize: {name: pageSize, in: query, description: Capped at 10000, schema: {type: integer, minimum: 1, default: 1000}}
+    pageToken: {name: pageToken, in: query, schema: {type: string}}
+
+  responses:
+    Error: {description: A refusal or failure, content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    Tag: {description: The tag, content: {application/json: {schema: {$ref: "#/components/schemas/OneTag"}}}}
+    ObjectTags: {description: By tag name, content: {application/json: {schema: {$ref: "#/components/schemas/Tagged"}}}}
+    Mirror: {description: The status, content: {application/json: {schema: {$ref: "#/components/schemas/Mirror"}}}}
+
+  schemas:
+    Texts: &texts {type: array, items: &text {type: string}}
+    Count: &count {type: integer, minimum: 0}
+    Flag: &flag {type: boolean}
+    Time: &time {type: string, format: date-time}
+    Token: &token {type: [string, "null"], description: Null or absent on the last page}
+    OneValue: &value {type: array, items: *text, minItems: 1, maxItems: 1}
+    Type: {enum: [catalog, namespace, table-like, column, view, stage, connection]}
+    Types: {type: array, items: {$ref: "#/components/schemas/Type"}, uniqueItems: true}
+    Target:
+      type: object
+      required: [type]
+      properties: {type: {$ref: "#/components/schemas/Type"}, path: *texts, column: *value}
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [message, type, code]
+          properties:
+            message: *text
+            type: *text
+            code: *count
+            details:
+              description: Each fault of a batch, by index from 0, or of a file, by line
+              type: array
+              items: {type: object, required: [message], properties: {index: *count, line: *count, message: *text}}
+    Definition:
+      type: object
+      description: Has allowed-values or any-value when it is new. target-types cannot be updated.
+      properties:
+        name: *text
+        comment: *text
+        allowed-values: *texts
+        any-value: *flag
+        target-types: {$ref: "#/components/schemas/Types"}
+        inherit: *flag
+        current-tag-version: {type: string, writeOnly: true}
+        version: {type: string, readOnly: true}
+        id: {type: string, readOnly: true}
+    Tag: {$ref: "#/components/schemas/Definition", required: [name, allowed-values, target-types, inherit, version, id]}
+    OneTag: {type: object, required: [tag], properties: {tag: {$ref: "#/components/schemas/Tag"}}}
+    Tags: {type: object, required: [tags], properties: {tags: {type: array, items: {$ref: "#/components/schemas/Tag"}}}}
+    Name: &name {type: object, required: [name], properties: {name: *text}}
+    TagNames:
+      type: object
+      required: [identifiers]
+      properties: {identifiers: {type: array, items: *name}, next-page-token: *token}
+    Mapping: {type: object, required: [target], properties: {target: &target {$ref: "#/components/schemas/Target"}, values: *value}}
+    Carriers:
+      type: object
+      required: [objects]
+      properties:
+        next-page-token: *token
+        objects:
+          type: array
+          items:
+            type: object
+            required: [target, values, apply-method]
+            properties: {target: *target, values: *value, apply-method: {const: MANUAL}}
+    ObjectTags:
+      type: array
+      items:
+        type: object
+        required: [tag, values, apply-method, assigned-at]
+        properties:
+          tag: *name
+          values: *value
+          apply-method: {enum: [MANUAL, INHERITED]}
+          assigned-at: *target
+          allowed: {const: false, description: "On Earmark's routes, for a value that is no longer allowed"}
+    Tagged:
+      type: object
+      required: [object-tags]
+      properties: {target: *target, object-tags: &object-tags {$ref: "#/components/schemas/ObjectTags"}}
+    TableTags:
+      type: object
+      required: [target, object-tags, columns]
+      properties:
+        target: *target
+        object-tags: *object-tags
+        columns:
+          type: array
+          items:
+            type: object
+            required: [name, field-id, type, object-tags]
+            properties: {name: *text, field-id: *count, type: *text, object-tags: *object-tags}
+    Batch:
+      type: object
+      required: [changes]
+      properties:
+        dry-run: *flag
+        report: {type: boolean, description: List the first 1000 changes that make a difference}
+        if-unchanged-since: {type: object, required: [revision, tags], properties: {revision: *count, tags: *texts}}
+        changes:
+          type: array
+          items:
+            type: object
+            required: [op, tag]
+            properties:
+              op: {enum: [set, unset, create-tag, update-tag]}
+              tag: *text
+              target: *target
+              values: *value
+              definition: &definition {$ref: "#/components/schemas/Definition"}
+    Applied:
+      type: object
+      required: &counts [revision, added, changed, removed, unchanged]
+      properties:
+        revision: *count
+        added: *count
+        changed: *count
+        removed: *count
+        unchanged: *count
+        changes:
+          type: array
+          items:
+            type: object
+            required: [index, outcome, old-values]
+            properties: {index: *count, outcome: &outcome {enum: [added, changed, removed]}, old-values: *texts}
+    Imported:
+      type: object
+      required: *counts
+      properties:
+        revision: *count
+        added: *count
+        changed: *count
+        removed: *count
+        unchanged: *count
+        rows: *count
+        ignored-columns: *texts
+        changes:
+          description: The first differences
+          type: array
+          items:
+            type: object
+            properties: {line: *count, outcome: *outcome, target: *target, tag: *text, old-values: *texts, new-values: *texts}
+    Export:
+      type: object
+      required: [tags, assignments]
+      properties:
+        revision: *count
+        tags: {type: array, items: *definition}
+        assignments:
+          type: array
+          items: {type: object, required: [target, tag, values], properties: {target: *target, tag: *text, values: *value}}
+    Search:
+      type: object
+      properties:
+        all: &conditions {type: array, items: {type: object, required: [tag], properties: {tag: *text, values: *texts}}}
+        none: *conditions
+        tags: {type: array, items: *text, description: At least one of these applies}
+        tagged: {type: boolean, description: "Some tag applies, or none does"}
+        types: {$ref: "#/components/schemas/Types"}
+        under: *texts
+        name: {type: string, description: "Part of the object's or column's name, in any case"}
+        view: {enum: [direct, effective], default: effective}
+        count: *flag
+        page-size: {type: integer, minimum: 1, default: 1000}
+        page-token: *token
+    Found:
+      type: object
+      oneOf: [required: [count], required: [objects, revision]]
+      properties:
+        count: *count
+        revision: *count
+        objects: {type: array, items: {$ref: "#/components/schemas/Tagged", required: [target]}}
+        next-page-token: *token
+    Tally:
+      type: object
+      required: [total, none, not-allowed, values]
+      properties:
+        total: *count
+        none: *count
+        not-allowed: {type: integer, description: Also counted under values}
+        values: {type: object, additionalProperties: *count}
+    Covered:
+      type: object
+      required: [namespace, tables, columns]
+      properties: {namespace: *texts, tables: &tally {$ref: "#/components/schemas/Tally"}, columns: *tally}
+    Coverage:
+      type: object
+      required: [tag, namespaces, here]
+      properties:
+        tag: *text
+        namespaces: {type: array, items: {$ref: "#/components/schemas/Covered"}}
+        here: {$ref: "#/components/schemas/Covered", description: The tables directly in the namespace asked about}
+    Feed:
+      type: object
+      required: [changes, next, latest, more]
+      properties:
+        next: *text
+        latest: {type: string, description: The cursor of this moment}
+        more: {type: boolean, description: Going on may find more at once}
+        changes:
+          type: array
+          items:
+            type: object
+            required: [revision, time, principal, action, old-values, new-values]
+            properties:
+              revision: *count
+              time: *time
+              principal: *text
+              action: *text
+              tag: *text
+              target: *target
+              old-values: *texts
+              new-values: *texts
+              cause: {const: drop, description: On an unset that came with its object's or column's drop}
+              old-target: *target
+              old-tag: *text
+              definition: *definition
+              old-definition: *definition
+              grantee: *text
+              privilege: *text
+              role: *text
+    Usage:
+      type: object
+      required: [total, values]
+      properties:
+        total: *count
+        values:
+          type: array
+          items: {type: object, required: [value, count, allowed], properties: {value: *text, count: *count, allowed: *flag}}
+    Dropped:
+      type: object
+      required: [tags]
+      properties:
+        tags: {type: array, items: {type: object, required: [name, dropped-at], properties: {name: *text, dropped-at: *time}}}
+    Lost:
+      type: object
+      required: [lost]
+      properties:
+        lost:
+          type: array
+          items:
+            type: object
+            required: [target, tag, values, time, allowed]
+            properties: {target: *target, tag: *text, values: *value, time: *time, allowed: *flag}
+    Children:
+      type: object
+      required: [children]
+      properties:
+        next-page-token: *token
+        children:
+          type: array
+          items:
+            type: object
+            required: [name, kind]
+            properties:
+              name: *text
+              kind: {enum: [namespace, table, generic-table, view, stage, connection]}
+              object-tags: *object-tags
+    Privileges: {type: object, required: [privileges], properties: {privileges: *texts}}
+    Catalogs:
+      type: object
+      required: [catalogs]
+      properties:
+        next-page-token: *token
+        catalogs: {type: array, items: {type: object, required: [name, mirror], properties: {name: *text, mirror: *flag}}}
+    Caller: {type: object, required: [name, realm], properties: {name: *text, realm: *text}}
+    Routes:
+      type: object
+      required: [routes]
+      properties:
+        routes: {type: array, items: {type: object, properties: {method: *text, pattern: *text, auth: *text}}}
+    Mirror:
+      type: object
+      required: [catalog, state, interval-ms, requested-sync, finished-sync]
+      properties:
+        catalog: *text
+        state: {enum: [idle, waiting, syncing]}
+        interval-ms: *count
+        requested-sync: *count
+        finished-sync: *count
+        synced-at: *time
+        age-ms: *count
+        finished-at: *time
+        last-error: *text
+        progress: {type: object, properties: {phase: *text, done: *count, total: *count}}
+        last-sync:
+          type: object
+          properties:
+            {namespaces: *count, tables: *count, views: *count, added: *count, changed: *count, gone: *count,
+             skipped: *count, skipped-reasons: *texts}
+    Mirrors:
+      type: object
+      required: [mirrors]
+      properties: {mirrors: {type: array, items: {$ref: "#/components/schemas/Mirror"}}}
