@@ -59,8 +59,9 @@ class SheetRow {
   SheetRow(const CsvRow& row, const SheetLayout& layout, const SheetOptions& options)
       : row_(row), layout_(layout), options_(options) {}
 
-  /// As happens where files were joined.
-  bool repeats_header() const {
+  /// The header again, as where files were joined; or the fence that closes a table copied from Markdown.
+  bool is_filler() const {
+    if (row_.cells.size() == 1 && row_.cells[0] == "```") return true;
     return row_.cells.size() >= layout_.header.size() &&
            std::equal(layout_.header.begin(), layout_.header.end(), row_.cells.begin());
   }
@@ -161,7 +162,7 @@ SheetSummary read_sheet(std::string_view text, const SheetOptions& options, cons
       cells = reader.next();
       if (cells == nullptr) break;
       const SheetRow row(*cells, layout, options);
-      if (row.repeats_header()) continue;
+      if (row.is_filler()) continue;
       ++summary.rows;
       for (Entry& entry : row.entries()) {
         if (earlier.add(entry)) each(std::move(entry));

@@ -11,6 +11,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include "formats/csv_reader.hpp"
 #include "formats/display.hpp"
 #include "formats/faults.hpp"
 #include "model/json.hpp"
@@ -178,6 +179,24 @@ class YamlBuilder : public YAML::EventHandler {
   std::map<YAML::anchor_t, Built> anchors_;
 };
 
+/// The parser's own words seldom name the cause, and an invisible one is often on the line before its mark.
+[[noreturn]] void refuse_yaml_syntax(std::string_view text, const YAML::Exception& error) {
+  const std::size_t marked = line_of(error.mark);
+  for (std::size_t number = 1; number <= marked + 1 && !text.empty(); ++number) {
+    const std::string_view line = first_line(text);
+    text.remove_prefix(line.size());
+    if (number + 1 < marked) continue;
+    const std::string_view indent = line.substr(0, line.find_first_not_of(" \t\xC2\xA0"));
+    if (indent.find('\t') != std::string_view::npos) fail_at(number, "The line is indented with a tab. Use spaces.");
+    if (indent.find("\xC2\xA0") != std::string_view::npos || line.find(":\xC2\xA0") != std::string_view::npos) {
+      fail_at(number, "The line has a no-break space (U+00A0) where YAML needs a plain space.");
+    }
+    if (line.starts_with("```"))
+      fail_at(number, "This is a Markdown fence. Remove it, and the one that pairs with it.");
+  }
+  fail_at(marked, "This is not valid YAML: {}. Check quotes, brackets and indentation.", printable(error.msg));
+}
+
 bool is_plain_word(std::string_view text) {
   constexpr std::array<std::string_view, 9> kKeywords{"y", "n", "yes", "no", "on", "off", "true", "false", "null"};
   const auto letter = [](char byte) { return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z'); };
@@ -207,9 +226,7 @@ YamlNode::Ptr parse_yaml(std::string_view text) {
       if (documents == 8) fail(ErrorKind::invalid, "The file has stray text outside its document, such as a comma.");
     }
   } catch (const YAML::Exception& error) {
-    fail_at(line_of(error.mark),
-            "This is not valid YAML: {}. Check quotes, brackets and indentation (spaces, not tabs).",
-            printable(error.msg));
+    refuse_yaml_syntax(text, error);
   }
   return builder.root;
 }

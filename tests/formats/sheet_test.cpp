@@ -51,6 +51,10 @@ TEST(Sheet, ReadsFilesAsPeopleSaveThem) {
             expected);
 }
 
+TEST(Sheet, PassesOverMarkdownFences) {
+  EXPECT_EQ(sheet_lines("```csv\nnamespace,tag,value\na,t,1\n```\n"), Lines{"3 namespace a t=1"});
+}
+
 TEST(Sheet, CountsLinesThroughQuotedBreaks) {
   EXPECT_EQ(long_rows("a,,,t,\"one\ntwo\"\n\nb,,,t,5\" disk\nc,,,t,\"=\"\"007\"\"\"\n"),
             (Lines{"2 namespace a t=one\ntwo", "5 namespace b t=5\" disk", "6 namespace c t=007"}));

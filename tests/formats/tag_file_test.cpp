@@ -65,6 +65,13 @@ TEST(TagFile, RefusesWhatWouldBeSilentlyLost) {
   EXPECT_ERROR(invalid, "empty", read_tag_file("# nothing\n"));
 }
 
+TEST(TagFile, NamesTheCauseOfBadSyntax) {
+  EXPECT_ERROR(invalid, "Line 2: The line is indented with a tab", read_tag_file("tags:\n\tt:\n\t\tany-value: true\n"));
+  EXPECT_ERROR(invalid, "Line 3: The line has a no-break space",
+               read_tag_file("tags:\n  t:\n    comment:\xC2\xA0x\n    any-value: true\n"));
+  EXPECT_ERROR(invalid, "Line 1: This is a Markdown fence", read_tag_file("```yaml\ntags: {}\n```\n"));
+}
+
 TEST(Plan, PrunesOnlyDefinedTagsInScope) {
   const std::string wanted =
       "tags: {cost: {any-value: true}}\n"
