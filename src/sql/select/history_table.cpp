@@ -7,21 +7,32 @@ namespace {
 
 constexpr std::size_t kChangesAtOnce = 2500;
 
-/// An entry has the names of its time, which no index holds. Only an object's id narrows the read.
+bool shows_as_current(Scope& scope, const NodePtr& tag) {
+  return tag && tag->object->live() && scope.view.rights().may_read(*tag->object);
+}
+
+/// An entry has the names of its time, which no index holds. An object's id or a tag's present name narrows the read.
 RowSource history_rows(Scope& scope, const Filter& filter) {
   scope.tag_catalog();
-  return [&scope, filter, after = std::int64_t{0}](std::vector<Row>& rows) mutable {
-    std::size_t visited = 0;
-    service::for_each_change(scope.view, scope.catalog(), {.object = filter.id.value_or(kNoId)}, after,
-                             [&](Change& change) {
-                               after = change.sequence;
-                               if (!filter.tag || filter.tag == change.tag_name) {
-                                 rows.push_back({.change = std::make_shared<const Change>(std::move(change))});
-                               }
-                               return ++visited < kChangesAtOnce;
-                             });
-    return visited == kChangesAtOnce;
+  service::HistoryFilter narrowed{.object = filter.id.value_or(kNoId)};
+  if (filter.tag) {
+    const NodePtr tag = scope.find_tag(*filter.tag);
+    if (!shows_as_current(scope, tag)) return [](std::vector<Row>&) { return false; };
+    narrowed.tag = tag->id();
+  }
+  return [&scope, narrowed, after = std::int64_t{0}](std::vector<Row>& rows) mutable {
+    service::for_each_change(scope.view, scope.catalog(), narrowed, after, [&](Change& change) {
+      after = change.sequence;
+      rows.push_back({.change = std::make_shared<const Change>(std::move(change))});
+      return rows.size() < kChangesAtOnce;
+    });
+    return rows.size() >= kChangesAtOnce;
   };
+}
+
+Cell current_tag_cell(Scope& scope, const Row& row) {
+  const NodePtr tag = row.change->tag == kNoId ? nullptr : scope.view.get(row.change->tag);
+  return shows_as_current(scope, tag) ? Cell(tag->name()) : Cell();
 }
 
 Cell text_or_null(const std::string& text) {
@@ -69,7 +80,8 @@ TableSpec history_table() {
         CellType::timestamp},
        {"principal", [](Scope&, const Row& row) { return Cell(row.change->principal); }},
        {"action", [](Scope&, const Row& row) { return Cell(row.change->action); }},
-       {"tag_name", [](Scope&, const Row& row) { return text_or_null(row.change->tag_name); }, tag},
+       {"tag_name", [](Scope&, const Row& row) { return text_or_null(row.change->tag_name); }},
+       {"current_tag_name", current_tag_cell, tag},
        {"old_value", [](Scope&, const Row& row) { return only_value(row.change->old_values); }},
        {"new_value", [](Scope&, const Row& row) { return only_value(row.change->new_values); }},
        {"object_database", former_database_cell},
@@ -88,7 +100,7 @@ TableSpec history_table() {
         [](Scope&, const Row& row) { return row.change->target ? text_or_null(row.change->target->column) : Cell(); }},
        {"details", change_details_cell}},
       history_rows,
-      [](const Filter& filter) { return filter.id.has_value(); },
+      [](const Filter& filter) { return filter.id || filter.tag; },
       1e6};
 }
 

@@ -1,5 +1,6 @@
 #include "sql/select/scope.hpp"
 
+#include "model/text.hpp"
 #include "service/tags/definitions.hpp"
 #include "sql/run.hpp"
 
@@ -39,6 +40,7 @@ const std::string& Scope::database_name(Id id) {
 }
 
 NodePtr Scope::find_database(const std::string& name) {
+  if (!is_text(name)) return nullptr;
   Path levels;
   try {
     levels = parse_dotted(name);
@@ -46,6 +48,10 @@ NodePtr Scope::find_database(const std::string& name) {
     return nullptr;
   }
   return find_located(view, {session.catalog, Kind::namespace_, std::move(levels)});
+}
+
+NodePtr Scope::find_tag(const std::string& name) {
+  return is_text(name) ? view.child(tag_catalog()->id(), Kind::tag, name) : nullptr;
 }
 
 }  // namespace earmark::sql

@@ -27,6 +27,8 @@ class Scope {
   const std::string& database_name(Id id);
   /// The reverse; null if there is none.
   NodePtr find_database(const std::string& name);
+  /// Null if there is none. Checks no privilege on it.
+  NodePtr find_tag(const std::string& name);
 
   service::View& view;
   const Session& session;

@@ -37,7 +37,7 @@ std::vector<NodePtr> named_objects(Scope& scope, const Filter& filter) {
   const std::string& name = *filter.name;
   if (!is_text(name)) return {};
   if (filter.database) {
-    const NodePtr database = is_text(*filter.database) ? scope.find_database(*filter.database) : nullptr;
+    const NodePtr database = scope.find_database(*filter.database);
     if (!database) return {};
     return {name == *filter.database ? database : nullptr, view.child(database->id(), Kind::table, name)};
   }
@@ -82,7 +82,7 @@ RowSource rows_of_objects(Scope& scope, const Filter& filter, const RowMaker& ma
     };
   }
   if (filter.database) {
-    const NodePtr database = is_text(*filter.database) ? scope.find_database(*filter.database) : nullptr;
+    const NodePtr database = scope.find_database(*filter.database);
     return database ? rows_of_children(scope, database, Kind::table, make) : rows_at_once({});
   }
   if (filter.domain == "STAGE") return rows_of_children(scope, catalog, Kind::stage, make);
@@ -130,19 +130,27 @@ void add_applied_rows(Scope& scope, const NodePtr& node, FieldId field, service:
   }
 }
 
+/// Whether the tag is set on the object, on one of its columns or above it.
+bool is_set_near(service::View& view, const NodePtr& node, Id tag) {
+  const auto is_the_tag = [&](const Assignment& each) { return each.tag == tag; };
+  for (NodePtr level = node; level; level = level->parent() == kNoId ? nullptr : view.at(level->parent())) {
+    if (std::any_of(level->assignments.begin(), level->assignments.end(), is_the_tag)) return true;
+  }
+  return false;
+}
+
 RowSource rows_of_applied(Scope& scope, const Filter& filter, service::TagView tag_view) {
-  return rows_of_objects(scope, filter, [&scope, filter, tag_view](const NodePtr& node, std::vector<Row>& rows) {
+  const NodePtr tag = filter.tag ? scope.find_tag(*filter.tag) : nullptr;
+  if (filter.tag && !tag) return rows_at_once({});
+  return rows_of_objects(scope, filter, [&scope, filter, tag, tag_view](const NodePtr& node, std::vector<Row>& rows) {
     if (tag_view == service::TagView::direct && node->assignments.empty()) return;
+    if (tag && !is_set_near(scope.view, node, tag->id())) return;
     for (const FieldId field : wanted_fields(*node, filter)) {
       // Only an Iceberg table's columns carry tags.
       if (field == kWholeObject || node->kind() == Kind::table)
         add_applied_rows(scope, node, field, tag_view, filter, rows);
     }
   });
-}
-
-NodePtr tag_named(Scope& scope, const std::string& name) {
-  return is_text(name) ? scope.view.child(scope.tag_catalog()->id(), Kind::tag, name) : nullptr;
 }
 
 RowSource rows_by_tag(Scope& scope, const std::vector<NodePtr>& tags, const std::optional<std::string>& value) {
@@ -228,14 +236,14 @@ RowSource column_rows(Scope& scope, const Filter& filter) {
 RowSource tag_rows(Scope& scope, const Filter& filter) {
   const NodePtr& catalog = scope.tag_catalog();
   if (!filter.tag) return rows_at_once(service::readable_tags(scope.view, catalog));
-  const NodePtr tag = tag_named(scope, *filter.tag);
+  const NodePtr tag = scope.find_tag(*filter.tag);
   return rows_at_once(tag && scope.view.rights().may_read(*tag->object) ? std::vector{tag} : std::vector<NodePtr>());
 }
 
 RowSource reference_rows(Scope& scope, const Filter& filter) {
   const NodePtr& catalog = scope.tag_catalog();
   if (!filter.id && !filter.name && !filter.database) {
-    if (filter.tag) return rows_by_tag(scope, {tag_named(scope, *filter.tag)}, filter.value);
+    if (filter.tag) return rows_by_tag(scope, {scope.find_tag(*filter.tag)}, filter.value);
     if (filter.value) return rows_by_tag(scope, scope.view.child_nodes(catalog->id(), Kind::tag), filter.value);
   }
   return rows_of_applied(scope, filter, service::TagView::direct);
@@ -244,7 +252,7 @@ RowSource reference_rows(Scope& scope, const Filter& filter) {
 RowSource effective_rows(Scope& scope, const Filter& filter) {
   scope.tag_catalog();
   if (filter.tag) {
-    const NodePtr tag = tag_named(scope, *filter.tag);
+    const NodePtr tag = scope.find_tag(*filter.tag);
     if (!tag || !tag->object->tag->inherit) return reference_rows(scope, filter);
   }
   return rows_of_applied(scope, filter, service::TagView::effective);
