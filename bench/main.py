@@ -1,0 +1,77 @@
+"""Measures Earmark and the yardsticks in one run, printing each figure as it comes."""
+
+import argparse
+import os
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import estate
+import yardsticks
+from steps import Steps
+from support.server import Server, isolated_environment, run_earmark
+
+RATIOS = [
+    ("reads/s", "postgres_read"),
+    ("reads/s", "nginx"),
+    ("writes/s", "postgres_write"),
+    ("batched writes/s", "postgres_write"),
+]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--store", choices=["sqlite", "postgres"], default="sqlite")
+    parser.add_argument("--tables", type=int, default=100_000)
+    parser.add_argument("--seconds", type=int, default=10, help="of each load")
+    parser.add_argument("--direct", action="store_true", help="write the tables into the store, not through the API")
+    parser.add_argument("--cache", help="the server's cache-size")
+    parser.add_argument("--only", nargs="+", choices=["yardsticks", *Steps.NAMES], default=["yardsticks", *Steps.NAMES])
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    figures: dict[str, float] = {}
+
+    def report(name: str, figure: float) -> None:
+        figures[name] = figure
+        print(f"{name:<52}{figure:>12,.{0 if figure >= 100 else 2}f}", flush=True)
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-bench-")))
+        if "yardsticks" in arguments.only:
+            for yardstick in (yardsticks.postgres, yardsticks.nginx):
+                for name, rate in yardstick(folder, arguments.tables, arguments.seconds).items():
+                    report(name, rate)
+
+        cluster, store = None, "sqlite"
+        if arguments.store == "postgres":
+            cluster = stack.enter_context(yardsticks.durable_cluster())
+            store = cluster.create_database()
+            run_earmark("migrate", "--store", store, env=isolated_environment(folder))
+        flags = ["--cache-size", arguments.cache] if arguments.cache else []
+        server = stack.enter_context(Server(folder, store=store, flags=flags))
+        started = time.monotonic()
+        estate.build(server, arguments.tables, cluster, arguments.direct)
+        report("building the estate, s", time.monotonic() - started)
+        if cluster:
+            for statement in ("VACUUM ANALYZE", "CHECKPOINT"):
+                cluster.sql(statement, store.rsplit("/", 1)[1])
+        os.sync()
+
+        steps = Steps(server, arguments.tables, arguments.seconds)
+        for step in Steps.NAMES:
+            for name, figure in getattr(steps, step)() if step in arguments.only else ():
+                report(name, figure)
+        steps.note_memory()
+        report("peak memory MiB", steps.peak_mib)
+
+    for ours, theirs in RATIOS:
+        if ours in figures and theirs in figures:
+            report(f"{ours} over {theirs}", figures[ours] / figures[theirs])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+-- wrk's requests, for uniformly random columns. Arguments: read, sweep or write; the number of tables; a token.
+-- A sweep reads each table in turn, in a scattered order, so that no read finds its table in the cache.
+local job, tables
+local swept = 0
+
+function init(arguments)
+  job, tables = arguments[1], tonumber(arguments[2])
+  wrk.headers["Authorization"] = "Bearer " .. arguments[3]
+  math.randomseed(os.time())
+end
+
+function request()
+  local number, column = math.random(0, tables - 1), math.random(1, 20)
+  if job == "sweep" then
+    swept = swept + 1
+    number = swept * 7919 % tables
+  end
+  local outer, inner = math.floor(number % 1000 / 10), number % 10
+  if job == "write" then
+    local body = '{"target":{"type":"column","path":["d%d","s%d","t%d"],"column":["c%d"]},"values":["v%d"]}'
+    return wrk.format("PUT", "/api/catalog/polaris/v1/default/tags/tag" .. math.random(4, 49) .. "/mappings",
+      { Authorization = wrk.headers["Authorization"], ["Content-Type"] = "application/json" },
+      body:format(outer, inner, number, column, math.random(0, 4)))
+  end
+  local path = "/api/catalog/polaris/v1/default/object-tags?view=effective&namespace=d%d%%1Fs%d&target-name=t%d&column=c%d"
+  return wrk.format("GET", path:format(outer, inner, number, column))
+end
+
+function done(summary, latency)
+  local errors = summary.errors
+  print(('{"requests":%d,"microseconds":%d,"failures":%d,"p50":%d,"p99":%d}'):format(
+    summary.requests, summary.duration, errors.connect + errors.read + errors.write + errors.status + errors.timeout,
+    latency:percentile(50), latency:percentile(99)))
+end
