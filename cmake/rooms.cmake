@@ -2,6 +2,8 @@ set(EARMARK_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these falsely inside the standard library when it optimises.
   list(APPEND EARMARK_WARNINGS -Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overread -Wno-array-bounds)
+  # A unity build includes each source as if it were a header.
+  list(APPEND EARMARK_WARNINGS -Wno-subobject-linkage)
 else()
   # Clang raises this inside libstdc++ 12's std::stable_sort.
   list(APPEND EARMARK_WARNINGS -Wno-deprecated-declarations)
