@@ -22,6 +22,9 @@ Properties create_namespace(const files::Storage& storage, const Caller& caller,
 /// Its properties, with the default `location` if none is set.
 Properties load_namespace(View& view, const Address& address);
 
+/// Where things in a catalog or namespace go unless they are given a location. Empty in a mirror.
+std::string default_folder(View& view, const NodePtr& container);
+
 struct PropertyChanges {
   std::vector<std::string> updated;
   std::vector<std::string> removed;

@@ -1,0 +1,50 @@
+#include "api/iceberg/protocol.hpp"
+#include "service/catalog/entries.hpp"
+#include "service/catalog/generic_tables.hpp"
+
+namespace earmark::api {
+namespace {
+
+http::Response generic_table_reply(const service::Address& address, const service::GenericTable& table) {
+  JsonObject json{{"name", address.path.back()}, {"format", table.format}, {"properties", to_json(table.properties)}};
+  if (table.base_location) json["base-location"] = *table.base_location;
+  if (table.doc) json["doc"] = *table.doc;
+  return json_reply(JsonObject{{"table", std::move(json)}});
+}
+
+http::Response create_generic_table_reply(Call& call) {
+  const Json body = call.json();
+  const Fields request(body, "the request");
+  const service::Address address = entry_address(call, request.string("name"));
+  const service::GenericTable table{request.string("format"), request.optional_string("base-location"),
+                                    request.optional_string("doc"), request.properties("properties")};
+  service::write(call.caller(), [&](service::Txn& txn) { service::create_generic_table(txn, address, table); });
+  return generic_table_reply(address, table);
+}
+
+http::Response load_generic_table_reply(Call& call) {
+  const service::Address address = entry_address(call, call.param("generic-table"));
+  return generic_table_reply(
+      address, service::read(call.caller(), [&](service::View& view) { return service::load_generic_table(view, address); }));
+}
+
+http::Response drop_generic_table_reply(Call& call) {
+  service::drop_entry(call.caller(), entry_address(call, call.param("generic-table")), Kind::generic_table);
+  return no_content();
+}
+
+}  // namespace
+
+void add_generic_table_routes(Routes& routes) {
+  using http::Method;
+  const std::string all = "/api/catalog/polaris/v1/{prefix}/namespaces/{namespace}/generic-tables";
+  const std::string one = all + "/{generic-table}";
+  routes.push_back(iceberg_route(Method::get, all, Lane::read, [](Call& call) {
+    return listing_reply(call, namespace_address(call), Kind::generic_table);
+  }));
+  routes.push_back(iceberg_route(Method::post, all, Lane::write, create_generic_table_reply));
+  routes.push_back(iceberg_route(Method::get, one, Lane::read, load_generic_table_reply, table_wording));
+  routes.push_back(iceberg_route(Method::delete_, one, Lane::write, drop_generic_table_reply, table_wording));
+}
+
+}  // namespace earmark::api

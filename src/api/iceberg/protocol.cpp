@@ -1,0 +1,100 @@
+#include "api/iceberg/protocol.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "service/catalog/namespaces.hpp"
+
+namespace earmark::api {
+
+Wording iceberg_wording(const Error& error) {
+  switch (error.kind()) {
+    case ErrorKind::not_found:
+      if (error.subject() == Subject::catalog) return {404, "NoSuchWarehouseException"};
+      if (error.subject() == Subject::namespace_) return {404, "NoSuchNamespaceException"};
+      return {404, error.subject() == Subject::view ? "NoSuchViewException" : "NoSuchTableException"};
+    case ErrorKind::conflict:
+      return {409, "CommitFailedException"};
+    case ErrorKind::not_empty:
+      return {409, "NamespaceNotEmptyException"};
+    case ErrorKind::unsupported:
+      return {400, "BadRequestException"};
+    case ErrorKind::outcome_unknown:
+      return {500, "CommitStateUnknownException"};
+    default:
+      return common_wording(error);
+  }
+}
+
+Wording table_wording(const Error& error) {
+  const bool missing = error.kind() == ErrorKind::not_found && error.subject() != Subject::catalog;
+  return missing ? Wording{404, "NoSuchTableException"} : iceberg_wording(error);
+}
+
+Wording view_wording(const Error& error) {
+  const bool missing = error.kind() == ErrorKind::not_found && error.subject() != Subject::catalog;
+  return missing ? Wording{404, "NoSuchViewException"} : iceberg_wording(error);
+}
+
+Route iceberg_route(http::Method method, std::string pattern, Lane lane, Handler handle,
+                    Wording (*wording)(const Error&)) {
+  return {.method = method, .pattern = std::move(pattern), .handle = std::move(handle), .lane = lane, .wording = wording};
+}
+
+Path namespace_levels(std::string_view joined) {
+  Path levels = split(joined, '\x1f');
+  if (levels.empty() || std::find(levels.begin(), levels.end(), "") != levels.end()) {
+    fail(ErrorKind::invalid, "The namespace '{}' has an empty level.", printable(joined));
+  }
+  return levels;
+}
+
+service::Address namespace_address(const Call& call) {
+  return {call.param("prefix"), namespace_levels(call.param("namespace"))};
+}
+
+service::Address entry_address(const Call& call, std::string name) {
+  service::Address address = namespace_address(call);
+  address.path.push_back(std::move(name));
+  return address;
+}
+
+Path identifier_path(const Fields& request, std::string_view key) {
+  const Fields identifier(request.object(key), key);
+  Path path = identifier.strings("namespace");
+  if (path.empty()) fail(ErrorKind::invalid, "The namespace of '{}' needs at least one level.", key);
+  path.push_back(identifier.string("name"));
+  return path;
+}
+
+http::Response listing_reply(Call& call, const service::Address& parent, Kind kind) {
+  std::optional<service::PageRequest> page;
+  if (call.query("pageToken") || call.query("pageSize")) page = call.page();
+  const service::Page<store::Entry> listing =
+      service::read(call.caller(), [&](service::View& view) { return service::list_contents(view, parent, kind, page); });
+
+  // Every row starts alike, and ends in its name.
+  const bool namespaces = kind == Kind::namespace_;
+  std::string start = namespaces ? "" : R"({"namespace":)";
+  append_json_strings(start, parent.path);
+  if (namespaces) start.pop_back();
+  start += namespaces ? (parent.path.empty() ? "" : ",") : R"(,"name":)";
+
+  std::string body = namespaces ? R"({"namespaces":[)" : R"({"identifiers":[)";
+  for (const store::Entry& row : listing.rows) {
+    if (&row != listing.rows.data()) body += ',';
+    body += start;
+    append_json_string(body, row.name);
+    body += namespaces ? ']' : '}';
+  }
+  body += R"(],"next-page-token":)";
+  if (listing.next_token.empty()) {
+    body += "null";
+  } else {
+    append_json_string(body, listing.next_token);
+  }
+  body += '}';
+  return {.body = std::move(body)};
+}
+
+}  // namespace earmark::api

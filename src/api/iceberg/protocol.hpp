@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "api/routes.hpp"
+#include "service/catalog/address.hpp"
+
+/// What the routes of the Iceberg REST catalog share.
+namespace earmark::api {
+
+inline const std::string kIcebergBase = "/api/catalog/v1/{prefix}";
+inline const std::string kIcebergNamespace = kIcebergBase + "/namespaces/{namespace}";
+
+Wording iceberg_wording(const Error& error);
+/// For the routes of one table or view. Engines expect that to be what is missing, even when its namespace is.
+Wording table_wording(const Error& error);
+Wording view_wording(const Error& error);
+
+Route iceberg_route(http::Method method, std::string pattern, Lane lane, Handler handle,
+                    Wording (*wording)(const Error&) = iceberg_wording);
+
+/// Levels joined by U+001F.
+Path namespace_levels(std::string_view joined);
+/// The namespace in the route's path.
+service::Address namespace_address(const Call& call);
+/// The thing of that name in it.
+service::Address entry_address(const Call& call, std::string name);
+/// From `{"namespace","name"}`.
+Path identifier_path(const Fields& request, std::string_view key);
+
+/// Lists namespaces, or the identifiers of another kind: all of them, unless the call asks for pages.
+http::Response listing_reply(Call& call, const service::Address& parent, Kind kind);
+
+void add_iceberg_namespace_routes(Routes& routes, const Context& context);
+void add_iceberg_table_routes(Routes& routes, const Context& context);
+void add_generic_table_routes(Routes& routes);
+
+}  // namespace earmark::api

@@ -1,0 +1,163 @@
+#include "service/catalog/commits.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "iceberg/field_identity.hpp"
+#include "iceberg/members.hpp"
+#include "iceberg/requirements.hpp"
+#include "iceberg/table_metadata.hpp"
+#include "iceberg/view_metadata.hpp"
+#include "model/text.hpp"
+#include "runtime/log.hpp"
+#include "runtime/metrics.hpp"
+#include "service/catalog/catalogs.hpp"
+#include "service/catalog/entries.hpp"
+
+namespace earmark::service {
+namespace {
+
+constexpr std::size_t kMaxTablesInCommit = 1000;
+
+std::set<std::string> logged_metadata_files(const JsonObject& metadata) {
+  std::set<std::string> files;
+  for (const Json& entry : Fields(metadata, "the metadata").array("metadata-log")) {
+    files.insert(Fields(entry, "the metadata log").string("metadata-file"));
+  }
+  return files;
+}
+
+/// The highest field id that a table is known to have used. Also checks that `next` gives none to another column.
+std::int64_t highest_field_id_used(const Ground& ground, const JsonObject& next) {
+  const Object& table = *ground.existing->object;
+  std::int64_t highest = ground.existing->assignments.empty() ? 0 : ground.existing->assignments.back().field;
+  for (const Column& column : table.columns.list()) highest = std::max<std::int64_t>(highest, column.id);
+  std::optional<JsonObject> current;
+  try {
+    current = ground.warehouse.read(table.metadata_location, Kind::table);
+  } catch (const Error& error) {
+    // Replacing a damaged file is what an overwrite is for.
+    if (error.kind() != ErrorKind::invalid) throw;
+    log::warn("Overwriting a table whose metadata cannot be read", {{"cause", error.what()}});
+  }
+  if (!current) return highest;
+  iceberg::FieldHistory(*current).check_agrees(iceberg::FieldHistory(next));
+  return std::max(highest, iceberg::number_at(*current, "last-column-id"));
+}
+
+}  // namespace
+
+Published create_entry(const files::Storage& storage, const Caller& caller, const Address& address, Kind kind,
+                       const Fields& request, bool staged) {
+  const auto propose = [&](const Ground& ground) {
+    return Proposal{kind == Kind::view ? iceberg::new_view_metadata(request, ground.circumstances)
+                                       : iceberg::new_table_metadata(request, ground.circumstances)};
+  };
+  return publish(storage, caller, {address, kind, staged ? Intent::stage : Intent::create, propose});
+}
+
+Published register_entry(const files::Storage& storage, const Caller& caller, const Address& address, Kind kind,
+                         const std::string& file, bool overwrite) {
+  const auto propose = [&](const Ground& ground) {
+    std::optional<JsonObject> metadata = ground.warehouse.read(file, kind, ground.circumstances.max_nesting);
+    if (!metadata) fail(ErrorKind::invalid, "There is no metadata file at {}.", printable(file));
+    Proposal proposal{std::move(*metadata), file};
+    if (!ground.existing || kind != Kind::table ||
+        ground.existing->object->uuid != iceberg::uuid_member(Fields(proposal.metadata, "the metadata"), "table-uuid")) {
+      return proposal;
+    }
+    // Going back to older metadata would hand out field ids again, and their dormant tags with them.
+    const std::int64_t highest = highest_field_id_used(ground, proposal.metadata);
+    if (highest > iceberg::number_at(proposal.metadata, "last-column-id")) {
+      proposal.metadata["last-column-id"] = highest;
+      proposal.file.clear();
+    }
+    return proposal;
+  };
+  return publish(storage, caller, {address, kind, overwrite ? Intent::replace : Intent::create, propose});
+}
+
+Published unregister_table(const files::Storage& storage, const Caller& caller, const Address& address) {
+  const auto require_removable = [&](View& view) {
+    NodePtr table = require_readable(view, address, Kind::table);
+    NodePtr catalog = view.at(table->object->catalog);
+    view.rights().require(Verb::drop, *table->object);
+    require_own_structure(view, *catalog->object);
+    return std::pair(std::move(catalog), std::move(table));
+  };
+  // The file is read first, so that a table is not lost to a reply that cannot be given.
+  const std::pair<NodePtr, NodePtr> seen = read(caller, require_removable);
+  const Object& table = *seen.second->object;
+  JsonObject metadata = Warehouse(storage, *caller.realm, *seen.first->object).read_current(table);
+  write(caller, [&](Txn& txn) {
+    const NodePtr now = require_removable(txn).second;
+    if (now->id() != table.id || now->object->metadata_location != table.metadata_location) {
+      fail(ErrorKind::conflict, "Table {} is being written to, and was not unregistered. Try again.", dotted(address.path));
+    }
+    txn.drop(table.id);
+  });
+  return {seen.second, nullptr, std::move(metadata)};
+}
+
+Proposal propose_commit(const Ground& ground, const JsonObject& base, const iceberg::Commit& commit) {
+  const bool view = ground.existing->kind() == Kind::view;
+  Proposal proposal{view ? iceberg::commit_to_view(base, commit, ground.circumstances)
+                         : iceberg::commit_to_table(&base, commit, ground.circumstances)};
+  if (proposal.metadata == base) {
+    proposal.file = ground.circumstances.previous_file;
+  } else if (!view && equal_ignoring_case(
+                          iceberg::property_of(proposal.metadata, "write.metadata.delete-after-commit.enabled"), "true")) {
+    const std::set<std::string> kept = logged_metadata_files(proposal.metadata);
+    for (const std::string& file : logged_metadata_files(base)) {
+      // A registered file's log can name anything.
+      if (!kept.contains(file) && file.find(".metadata.json") != std::string::npos) proposal.expired_files.push_back(file);
+    }
+  }
+  return proposal;
+}
+
+std::vector<Published> commit_entries(const files::Storage& storage, const Caller& caller, Kind kind,
+                                      std::span<const AddressedCommit> commits) {
+  if (commits.empty() || commits.size() > kMaxTablesInCommit) {
+    fail(ErrorKind::invalid, "A transaction changes from 1 to {} tables, not {}.", kMaxTablesInCommit, commits.size());
+  }
+  std::set<Path> paths;
+  std::vector<MetadataEdit> edits;
+  edits.reserve(commits.size());
+  for (const AddressedCommit& each : commits) {
+    if (!paths.insert(each.address.path).second) {
+      fail(ErrorKind::invalid, "Table {} is in the transaction twice. Put its updates in one change.",
+           printable(dotted(each.address.path)));
+    }
+    const bool creates = kind == Kind::table && iceberg::asserts_create(each.commit.requirements);
+    const auto propose = [&each, creates](const Ground& ground) {
+      if (creates) return Proposal{iceberg::commit_to_table(nullptr, each.commit, ground.circumstances)};
+      return propose_commit(ground, ground.warehouse.read_current(*ground.existing->object), each.commit);
+    };
+    edits.push_back({each.address, kind, creates ? Intent::create_by_commit : Intent::change, propose});
+  }
+  return publish(storage, caller, edits);
+}
+
+void report_metrics(View& view, const Address& table, const Fields& report) {
+  const std::string type = report.string("report-type");
+  if (type != "scan-report" && type != "commit-report") {
+    fail(ErrorKind::invalid, "Unknown report-type '{}' (known: scan-report, commit-report).", printable(type));
+  }
+  report.string("table-name");
+  report.object("metrics");
+  const NodePtr parent = require_namespace(view, require_catalog(view, table.catalog, table.manner),
+                                           std::span(table.path).first(table.path.size() - 1), table.manner);
+  const bool being_created = !view.child(parent->id(), Kind::table, table.path.back()) &&
+                             view.rights().has(Privilege::table_create, *parent->object);
+  if (!being_created) require_readable(view, table, Kind::table);
+
+  const auto counter = [](const char* label) {
+    return metrics::Counter("earmark_iceberg_reports_total", "Metrics reports that engines sent.", {{"type", label}});
+  };
+  static const metrics::Counter scans = counter("scan");
+  static const metrics::Counter commits = counter("commit");
+  (type == "scan-report" ? scans : commits).add();
+}
+
+}  // namespace earmark::service

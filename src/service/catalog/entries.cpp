@@ -1,0 +1,113 @@
+#include "service/catalog/entries.hpp"
+
+#include "model/text.hpp"
+#include "runtime/log.hpp"
+#include "service/catalog/catalogs.hpp"
+#include "service/catalog/warehouse.hpp"
+
+namespace earmark::service {
+namespace {
+
+NodePtr require_droppable(View& view, const NodePtr& catalog, const Address& address, Kind kind) {
+  NodePtr node = require_in_namespace(view, catalog, kind, address.path, address.manner);
+  view.rights().require(Verb::drop, *node->object);
+  require_own_structure(view, *catalog->object);
+  return node;
+}
+
+/// Keeps a dropped table's location from being given to a new table while its files are deleted. It is dormant, so
+/// upkeep clears one that a crash left behind.
+Id hold_location(Txn& txn, const Object& table) {
+  Object hold = *txn.create({.parent = table.catalog, .kind = Kind::record, .name = "purge"})->object;
+  hold.location = table.location;
+  hold.dormant_ms = txn.now_ms();
+  claim_own_locations(txn, hold);
+  return txn.update(std::move(hold))->id();
+}
+
+void release_location(Realm& realm, Id hold) {
+  try {
+    write(system_caller(realm), [&](Txn& txn) {
+      if (txn.get(hold)) txn.drop(hold);
+    });
+  } catch (const Error& error) {
+    log::warn("A purged table's location stays reserved until the retention ends", {{"cause", error.what()}});
+  }
+}
+
+}  // namespace
+
+NodePtr require_readable(View& view, const Address& address, Kind kind) {
+  const NodePtr catalog = require_catalog(view, address.catalog, address.manner);
+  NodePtr node = require_in_namespace(view, catalog, kind, address.path, address.manner);
+  view.rights().require(Verb::read, *node->object);
+  return node;
+}
+
+NodePtr require_room_for(View& view, const NodePtr& catalog, const Address& address, Kind kind) {
+  if (kind != Kind::namespace_ && address.path.size() < 2) {
+    fail(ErrorKind::invalid, "A {} lies in a namespace, which has at least one level.", noun_of(kind));
+  }
+  check_name(fmt::format("A {} name", noun_of(kind)), address.path.back(), view.options().limits);
+  NodePtr parent = require_namespace(view, catalog, std::span(address.path).first(address.path.size() - 1), address.manner);
+  view.rights().require(privilege_to(Verb::create, kind), *parent->object);
+  require_own_structure(view, *catalog->object);
+  return parent;
+}
+
+void fail_name_taken(View& view, const Object& holder) {
+  const std::string_view noun = noun_of(holder.kind);
+  fail(ErrorKind::already_exists, subject_of(holder.kind), "{}{} already exists: {}", ascii_upper(noun.substr(0, 1)),
+       noun.substr(1), dotted(view.path_of(holder)));
+}
+
+void rename_entry(const Caller& caller, const Address& from, const Path& to, Kind kind) {
+  write(caller, [&](Txn& txn) {
+    const NodePtr catalog = require_catalog(txn, from.catalog, from.manner);
+    Object object = *require_droppable(txn, catalog, from, kind)->object;
+    object.parent = require_room_for(txn, catalog, {from.catalog, to, from.manner}, kind)->id();
+    object.name = to.back();
+    if (const NodePtr holder = txn.child(object.parent, kind, object.name)) fail_name_taken(txn, *holder->object);
+    txn.update(std::move(object));
+  });
+}
+
+NodePtr drop_entry(const Caller& caller, const Address& address, Kind kind) {
+  return write(caller, [&](Txn& txn) {
+    NodePtr node = require_droppable(txn, require_catalog(txn, address.catalog, address.manner), address, kind);
+    txn.drop(node->id());
+    return node;
+  });
+}
+
+void purge_table(const files::Storage& storage, const Caller& caller, const Address& address) {
+  const auto require_purgeable = [&](View& view) {
+    NodePtr catalog = require_catalog(view, address.catalog, address.manner);
+    NodePtr table = require_droppable(view, catalog, address, Kind::table);
+    view.rights().require(Privilege::table_write_data, *table->object);
+    return std::pair(std::move(catalog), std::move(table));
+  };
+  // A purge that cannot work is refused while the table still stands.
+  std::pair<NodePtr, NodePtr> found = read(caller, require_purgeable);
+  Warehouse(storage, *caller.realm, *found.first->object).check_purge(found.second->object->location);
+
+  Id hold = kNoId;
+  std::tie(found, hold) = write(caller, [&](Txn& txn) {
+    std::pair<NodePtr, NodePtr> dropped = require_purgeable(txn);
+    txn.drop(dropped.second->id());
+    return std::pair(dropped, hold_location(txn, *dropped.second->object));
+  });
+  const std::string& location = found.second->object->location;
+  std::string failure;
+  try {
+    Warehouse(storage, *caller.realm, *found.first->object).purge(location);
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  release_location(*caller.realm, hold);
+  if (failure.empty()) return;
+  fail(ErrorKind::internal, "Table {} was dropped, but files remain under {}; delete them by hand. {}",
+       dotted(address.path), printable(location), failure);
+}
+
+}  // namespace earmark::service
