@@ -18,8 +18,9 @@ constexpr std::int64_t kMaxDecimalPrecision = 38;
 
 /// The first format version that has the type, or 0 if none has.
 std::int64_t format_of_type(std::string_view type) {
-  static constexpr std::array<std::string_view, 12> kFirst{"boolean", "int",  "long",      "float",       "double", "date",
-                                                           "time",    "uuid", "timestamp", "timestamptz", "string", "binary"};
+  static constexpr std::array<std::string_view, 12> kFirst{"boolean",   "int",         "long",   "float",
+                                                           "double",    "date",        "time",   "uuid",
+                                                           "timestamp", "timestamptz", "string", "binary"};
   static constexpr std::array<std::string_view, 6> kThird{"timestamp_ns", "timestamptz_ns", "unknown",
                                                           "variant",      "geometry",       "geography"};
   if (std::find(kFirst.begin(), kFirst.end(), type) != kFirst.end()) return 1;
@@ -61,7 +62,8 @@ struct SchemaIndexer {
     if (id > kMaxFieldId) fail(ErrorKind::invalid, "Field id {} is reserved; the highest is {}.", id, kMaxFieldId);
     if (!index.emplace(id, facts).second) fail(ErrorKind::invalid, "The field id {} is used twice in a schema.", id);
     if (type.is_string()) return check_primitive(facts);
-    if (depth >= max_nesting) fail(ErrorKind::invalid, "Types are nested deeper than the limit of {}.", max_nesting);
+    if (depth >= max_nesting)
+      fail(ErrorKind::invalid, "Types are nested deeper than the limit of {} (max-nesting).", max_nesting);
     const Fields nested(type, "a nested type");
     if (facts.type == "struct") {
       add_struct(nested, id, depth + 1);
@@ -99,8 +101,8 @@ void check_identifier(const FieldIndex& index, std::int64_t id) {
   const auto found = index.find(id);
   if (found == index.end()) fail(ErrorKind::invalid, "The identifier field {} is not in the schema.", id);
   const FieldFacts& field = found->second;
-  bool fit = field.required && format_of_type(ascii_lower(field.type)) != 0 && field.type != "float" &&
-             field.type != "double";
+  bool fit =
+      field.required && format_of_type(ascii_lower(field.type)) != 0 && field.type != "float" && field.type != "double";
   for (std::int64_t parent = field.parent; fit && parent >= 0; parent = index.at(parent).parent) {
     fit = index.at(parent).required && index.at(parent).type == "struct";
   }

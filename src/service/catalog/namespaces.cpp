@@ -46,7 +46,8 @@ Properties loaded_properties(View& view, const NodePtr& node) {
 }
 
 void require_empty_namespace(View& view, const Object& object) {
-  if (view.children(object.id, Kind::namespace_, {}, 1).empty() && view.children(object.id, Kind::table, {}, 1).empty()) {
+  if (view.children(object.id, Kind::namespace_, {}, 1).empty() &&
+      view.children(object.id, Kind::table, {}, 1).empty()) {
     return;
   }
   fail(ErrorKind::not_empty, Subject::namespace_, "Namespace {} is not empty. Drop what is in it first.",
@@ -89,8 +90,8 @@ Properties create_namespace(const files::Storage& storage, const Caller& caller,
   const std::size_t max_depth = caller.realm->options().limits.namespace_depth;
   if (address.path.empty()) fail(ErrorKind::invalid, "A namespace has at least one level.");
   if (address.path.size() > max_depth) {
-    fail(ErrorKind::invalid, "The namespace has {} levels, and the limit of its depth is {}.", address.path.size(),
-         max_depth);
+    fail(ErrorKind::invalid, "The namespace has {} levels, and the limit is {} (max-namespace-depth).",
+         address.path.size(), max_depth);
   }
   check_namespace_location(storage, caller, properties, [&](View& view) {
     NodePtr catalog = require_catalog(view, address.catalog, address.manner);
