@@ -61,6 +61,7 @@ Routes all_routes(const Context& context) {
   add_file_routes(routes, context);
   add_mirror_routes(routes, context);
   add_console_routes(routes, context);
+  add_iceberg_routes(routes, context);
   add_route_listing(routes);
   return routes;
 }
