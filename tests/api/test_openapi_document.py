@@ -1,0 +1,77 @@
+"""The OpenAPI document that the server gives, held against its routes and its replies."""
+
+import re
+
+from support.api import address
+from support.openapi import OpenApi
+from support.shop import batch, drop_table, move_table, open_shop, setting
+
+
+def served_document(api, folder):
+    (folder / "openapi.yaml").write_bytes(api.get("/api/earmark/openapi.yaml").body)
+    return OpenApi(folder / "openapi.yaml")
+
+
+def operations(document):
+    paths = document.document["paths"]
+    return {(method.upper(), path) for path, item in paths.items() for method in item if method != "parameters"}
+
+
+def forbid_unlisted_fields(schema):
+    """Clients must allow new fields, but a reply of this release may have only those that it documents."""
+    if isinstance(schema, dict) and "properties" in schema:
+        schema["additionalProperties"] = False
+    for child in list(schema.values()) if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        forbid_unlisted_fields(child)
+
+
+def test_it_lists_exactly_the_tag_routes_and_earmarks_own(api, tmp_path):
+    ours = re.compile(r"/api/earmark/|/api/catalog/polaris/v1/\{catalog\}/(object-)?tags")
+    routes = {(each["method"], each["pattern"]) for each in api.server.routes() if ours.match(each["pattern"])}
+    assert operations(served_document(api, tmp_path)) == routes
+
+
+def test_every_operation_replies_as_documented(start_server, tmp_path):
+    upstream = start_server()
+    mirror = f'catalog = "copy"\nuri = "{upstream.url}/api/catalog"\ntoken = "{upstream.api().token}"\n'
+    root = start_server(settings=f'[[mirror]]\nwarehouse = "default"\n{mirror}').api()
+    document, succeeded = served_document(root, tmp_path), set()
+    forbid_unlisted_fields(document.document["components"]["schemas"])
+    check = document.check
+
+    def noting(method, path, reply):
+        if reply.status < 300:
+            succeeded.add((method, document.operation(method, path)[0]))
+        return check(method, path, reply)
+
+    document.check = noting
+    api = document.checking(root)
+    table, mail = open_shop(api)
+    api.assign("owner", table, "ann").ok()
+    drop_table(api, table)
+    move_table(api, api.create_table("shop", "fresh"), table["path"])
+    api.assign("env", table, "dev").ok()
+    api.unassign("env", table).ok()
+    batch(api, [setting("env", mail, "prod"), setting("env", table, "dev")], report=True).ok()
+    batch(api, [setting("env", mail, "wrong")]).refused(400)
+    version = api.get(api.polaris("/tags/env")).ok()["tag"]["version"]
+    api.put(api.polaris("/tags/env"), {"current-tag-version": version, "allowed-values": ["dev"]}).ok()
+    api.create_tag("spare", comment="To drop")
+    api.delete(api.polaris("/tags/spare")).ok()
+    for path in ("/tags?pageSize=1", "/tags/env/objects?pageSize=1"):
+        api.get(api.polaris(path)).ok()
+    for path in (api.polaris("/object-tags"), api.earmark("/object-tags")):
+        api.get(path, params=address(mail) | {"view": "effective"}).ok()
+    api.get(api.earmark("/table-tags"), params=address(table)).ok()
+    reads = "coverage?tag=env changes tags tags/env/usage dropped-tags lost-tags export export?format=json privileges"
+    for path in [*reads.split(), "children?view=direct&namespace=shop"]:
+        api.get(api.earmark(f"/{path}")).ok()
+    api.post(api.earmark("/tags/spare/undrop")).ok()
+    for query in ({"page-size": 3}, {"count": True}):
+        api.post(api.earmark("/search"), query).ok()
+    api.post(api.earmark("/import"), body="namespace,tag,value\nshop,owner,bob\n").ok()
+    api.post(api.earmark("/import"), body="namespace,tag,value\nshop,env,bad\n").refused(400)
+    api.post("/api/earmark/v1/copy/mirror/sync").ok()
+    for path in "v1/copy/mirror mirrors v1/catalogs v1/me routes openapi.yaml".split():
+        api.get(f"/api/earmark/{path}").ok()
+    assert succeeded == operations(document)
