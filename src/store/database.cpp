@@ -6,6 +6,7 @@
 
 #include "model/error.hpp"
 #include "store/descriptor.hpp"
+#include "store/postgres/database.hpp"
 #include "store/sql/schema.hpp"
 #include "store/sqlite/database.hpp"
 
@@ -36,6 +37,7 @@ std::unique_ptr<Database> open_database(const std::string& url, Access access) {
   constexpr std::string_view kSqlite = "sqlite:";
   if (url == "memory:") return open_memory();
   if (url.starts_with(kSqlite) && url.size() > kSqlite.size()) return open_sqlite(url.substr(kSqlite.size()), access);
+  if (url.starts_with("postgresql://") || url.starts_with("postgres://")) return open_postgres(url);
   // The URL is not repeated, since it may hold a password.
   fail(ErrorKind::invalid, "The store URL is not understood. Use sqlite:PATH, memory: or postgresql://HOST/DATABASE.");
 }

@@ -1,0 +1,304 @@
+#include "store/postgres/connection.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include <libpq-fe.h>
+#include <poll.h>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace earmark::store {
+namespace {
+
+constexpr std::size_t kPostgresChunkRows = 10'000;
+constexpr std::size_t kPostgresChunkBytes = 4 * kMiB;
+/// Below the size at which libpq sends by itself. A server that has half a batch counts as busy, not as idle in a
+/// transaction, so it would never take the lock from a sender that froze.
+constexpr std::size_t kPostgresBatchBytes = 48 * kKiB;
+constexpr std::size_t kPostgresMessageOverhead = 100;
+
+class PostgresRow final : public Row {
+ public:
+  PostgresRow(const PGresult* result, int row) : result_(result), row_(row) {}
+
+  std::int64_t integer(int column) const override {
+    const std::string_view bytes = text(column);
+    std::uint64_t bits = !bytes.empty() && (bytes.front() & 0x80) != 0 ? UINT64_MAX : 0;
+    for (const char byte : bytes) bits = bits << 8 | static_cast<unsigned char>(byte);
+    return static_cast<std::int64_t>(bits);
+  }
+  std::string_view text(int column) const override {
+    return {PQgetvalue(result_, row_, column), static_cast<std::size_t>(PQgetlength(result_, row_, column))};
+  }
+
+ private:
+  const PGresult* result_;
+  int row_;
+};
+
+std::string_view postgres_field(const PGresult* result, int field) {
+  const char* text = PQresultErrorField(result, field);
+  return text != nullptr ? text : "";
+}
+
+/// libpq's messages span lines, of which the indented ones are guesses.
+std::string postgres_cause(const PGconn* handle) {
+  std::vector<std::string> lines = split(PQerrorMessage(handle), '\n');
+  std::erase_if(lines, [](const std::string& line) { return line.empty() || line.front() == '\t'; });
+  return printable(join(lines, "; "), 600);
+}
+
+const Statement& postgres_commit() {
+  static const Statement kCommit("", "COMMIT");
+  return kCommit;
+}
+
+}  // namespace
+
+void PostgresConnection::Close::operator()(pg_conn* handle) const {
+  PQfinish(handle);
+}
+
+void PostgresConnection::Close::operator()(pg_result* result) const {
+  PQclear(result);
+}
+
+PostgresConnection::PostgresConnection(const std::string& url, std::string name, std::chrono::seconds timeout)
+    : name_(std::move(name)), timeout_(timeout) {
+  const std::string seconds = std::to_string(timeout.count());
+  // The URL overrides what comes before it, but not what follows.
+  const std::array<const char*, 9> keys{"connect_timeout",  "keepalives_idle",           "keepalives_interval",
+                                        "keepalives_count", "fallback_application_name", "dbname",
+                                        "client_encoding",  "target_session_attrs",      nullptr};
+  const std::array<const char*, 9> values{seconds.c_str(), "15",   "5",          "3",    "earmark",
+                                          url.c_str(),     "UTF8", "read-write", nullptr};
+  handle_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
+  if (PQstatus(handle_.get()) != CONNECTION_OK) {
+    fail(ErrorKind::unavailable, "Cannot connect to {}: {}", name_, postgres_cause(handle_.get()));
+  }
+  const auto on_notice = [](void* self, const PGresult* notice) {
+    if (postgres_field(notice, PG_DIAG_SEVERITY_NONLOCALIZED) != "WARNING") return;
+    static_cast<PostgresConnection*>(self)->warned_ = true;
+  };
+  PQsetNoticeReceiver(handle_.get(), on_notice, this);
+  const char* encoding = PQparameterStatus(handle_.get(), "server_encoding");
+  if (encoding != nullptr && std::string_view(encoding) != "UTF8") {
+    fail(ErrorKind::invalid, "{} has encoding {}. Earmark needs a database made with ENCODING 'UTF8'.", name_,
+         encoding);
+  }
+  if (PQsetnonblocking(handle_.get(), 1) != 0) lose(postgres_cause(handle_.get()));
+  require(PQenterPipelineMode(handle_.get()));
+  configure_session();
+}
+
+void PostgresConnection::configure_session() {
+  // Every statement is meant to walk one index (see Statement), so its plan is made once and has no alternatives.
+  // A lock's holder that stalls is cut off sooner than those who wait for it give up.
+  static const Statement kConfigure("tt", R"(
+    SELECT set_config(name, value, false) FROM (VALUES
+      ('search_path', 'earmark'), ('plan_cache_mode', 'force_generic_plan'), ('jit', 'off'),
+      ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('enable_sort', 'off'),
+      ('enable_incremental_sort', 'off'), ('max_parallel_workers_per_gather', '0'),
+      ('idle_in_transaction_session_timeout', $1), ('lock_timeout', $2), ('statement_timeout', '0'),
+      ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
+      ('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END)
+    ) AS settings(name, value))",
+                                    Patience::brief);
+  query(kConfigure, {fmt::format("{}s", 4 * timeout_.count()), fmt::format("{}s", 6 * timeout_.count())}, {});
+}
+
+void PostgresConnection::do_send(const Statement& statement, std::size_t count, const Fill& fill, const OnRow& on_row) {
+  if (statement.text(Dialect::postgres).empty()) return;
+  const std::size_t chunk_rows = statement.takes_arrays() ? kPostgresChunkRows : 1;
+  Cells cells;
+  for (std::size_t index = 0; index < count;) {
+    BinaryParameters parameters(statement);
+    while (index < count && parameters.rows() < chunk_rows && parameters.bytes() < kPostgresChunkBytes) {
+      fill(index++, cells);
+      parameters.add_row(cells);
+    }
+    // One batch at a time: after an error the server skips only to the end of that batch.
+    if (dispatched_) collect();
+    enqueue(statement, parameters, on_row);
+    if (batch_bytes_ >= kPostgresBatchBytes) dispatch();
+  }
+}
+
+void PostgresConnection::enqueue(const Statement& statement, BinaryParameters& parameters, const OnRow& on_row) {
+  const std::string name = fmt::format("s{}", statement.id());
+  const auto count = static_cast<int>(statement.types().size());
+  if (statement.id() >= prepared_.size()) prepared_.resize(statement.id() + 1);
+  if (!prepared_[statement.id()]) {
+    const std::string& text = statement.text(Dialect::postgres);
+    require(
+        PQsendPrepare(handle_.get(), name.c_str(), text.c_str(), count, BinaryParameters::types_of(statement).data()));
+    prepared_[statement.id()] = true;
+    batch_.push_back({&statement, true, {}});
+    batch_bytes_ += text.size();
+  }
+  std::vector<const char*> values;
+  std::vector<int> lengths;
+  values.reserve(statement.types().size());
+  lengths.reserve(statement.types().size());
+  for (const std::string& value : parameters.finish()) {
+    values.push_back(value.data());
+    lengths.push_back(static_cast<int>(value.size()));
+  }
+  const std::vector<int> binary(values.size(), 1);
+  require(PQsendQueryPrepared(handle_.get(), name.c_str(), count, values.data(), lengths.data(), binary.data(), 1));
+  batch_.push_back({&statement, false, on_row});
+  batch_bytes_ += parameters.bytes() + kPostgresMessageOverhead;
+  patience_ = std::max(patience_, statement.patience());
+}
+
+void PostgresConnection::dispatch() {
+  refused_ = false;
+  dispatched_ = true;
+  require(PQpipelineSync(handle_.get()));
+  flush();
+}
+
+void PostgresConnection::do_wait() {
+  if (batch_.empty()) return;
+  if (!dispatched_) dispatch();
+  collect();
+}
+
+void PostgresConnection::collect() {
+  std::exception_ptr first;
+  for (const Expected& expected : std::exchange(batch_, {})) {
+    while (const Result result = next_result()) {
+      const std::exception_ptr error = accept(expected, result.get());
+      if (broken_) std::rethrow_exception(error);
+      if (!first) first = error;
+    }
+  }
+  if (PQresultStatus(next_result().get()) != PGRES_PIPELINE_SYNC) lose(postgres_cause(handle_.get()));
+  dispatched_ = false;
+  batch_bytes_ = 0;
+  patience_ = Patience::brief;
+  if (first) std::rethrow_exception(first);
+}
+
+std::exception_ptr PostgresConnection::accept(const Expected& expected, pg_result* result) {
+  const ExecStatusType status = PQresultStatus(result);
+  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) {
+    try {
+      for (int row = 0; expected.on_row && row < PQntuples(result); ++row) expected.on_row(PostgresRow(result, row));
+      return nullptr;
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+  if (expected.preparation) prepared_[expected.statement->id()] = false;
+  if (status == PGRES_PIPELINE_ABORTED) return nullptr;
+  refused_ = !postgres_field(result, PG_DIAG_SQLSTATE).empty() && expected.statement != &postgres_commit();
+  return error_of(result);
+}
+
+std::exception_ptr PostgresConnection::error_of(pg_result* result) {
+  const std::string_view state = postgres_field(result, PG_DIAG_SQLSTATE);
+  if (state.empty()) lose(postgres_cause(handle_.get()));
+  const bool read_only = state == "25006";
+  // A server that has turned read-only is no longer the primary, which a new connection finds.
+  broken_ = read_only || postgres_field(result, PG_DIAG_SEVERITY_NONLOCALIZED) != "ERROR";
+  const std::string_view family = state.substr(0, 2);
+  ErrorKind kind = ErrorKind::internal;
+  std::string_view advice;
+  if (state == "23505" || state == "40001" || state == "40P01") {
+    kind = ErrorKind::lost_race;
+  } else if (state == "42501") {
+    advice = " Grant this user the use of schema earmark and its tables.";
+  } else if (broken_ || state == "55P03" || family == "08" || family == "53" || family == "57" || family == "58") {
+    kind = ErrorKind::unavailable;
+    advice = " Nothing was written; try again.";
+  }
+  return std::make_exception_ptr(
+      Error(kind, fmt::format("{} reports: {} (SQLSTATE {}).{}", name_,
+                              printable(postgres_field(result, PG_DIAG_MESSAGE_PRIMARY)), state, advice)));
+}
+
+void PostgresConnection::do_script(const std::string& text) {
+  do_wait();
+  patience_ = Patience::long_;
+  require(PQexitPipelineMode(handle_.get()));
+  require(PQsendQuery(handle_.get(), text.c_str()));
+  flush();
+  std::exception_ptr error;
+  while (const Result result = next_result()) {
+    if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) error = error_of(result.get());
+    if (broken_) std::rethrow_exception(error);
+  }
+  patience_ = Patience::brief;
+  require(PQenterPipelineMode(handle_.get()));
+  if (error) std::rethrow_exception(error);
+}
+
+void PostgresConnection::do_commit() {
+  if (dispatched_) collect();
+  // A connection that has already ended makes a certain failure, if that is noticed before COMMIT is sent.
+  for (pollfd socket{PQsocket(handle_.get()), POLLIN, 0}; ::poll(&socket, 1, 0) > 0;) {
+    require(PQconsumeInput(handle_.get()));
+  }
+  warned_ = refused_ = false;
+  std::string doubt;
+  try {
+    do_send(postgres_commit(), 1, [](std::size_t, Cells&) {}, {});
+    do_wait();
+    // A cancelled wait for the synchronous standby reports success, with only a warning.
+    if (!warned_) return;
+    doubt = "It warned while committing, as it does when its standby has not confirmed.";
+  } catch (const Error& error) {
+    if (refused_) throw;
+    doubt = error.what();
+  }
+  fail(ErrorKind::outcome_unknown,
+       "PostgreSQL did not confirm the commit, so the write may or may not have happened. Read before repeating it. {}",
+       doubt);
+}
+
+bool PostgresConnection::do_reset() {
+  static const Statement kRollback("", "ROLLBACK", Patience::brief);
+  if (broken_) return false;
+  // Whoever asked for these rows is gone.
+  for (Expected& expected : batch_) expected.on_row = {};
+  if (!batch_.empty() || PQtransactionStatus(handle_.get()) != PQTRANS_IDLE) query(kRollback, {}, {});
+  return true;
+}
+
+PostgresConnection::Result PostgresConnection::next_result() {
+  while (PQisBusy(handle_.get()) != 0) await(POLLIN);
+  return Result(PQgetResult(handle_.get()));
+}
+
+void PostgresConnection::flush() {
+  for (int left = PQflush(handle_.get()); left != 0; left = PQflush(handle_.get())) {
+    require(left);
+    await(POLLIN | POLLOUT);
+  }
+}
+
+void PostgresConnection::await(short events) {
+  constexpr std::array<int, 3> kTimeouts{1, 7, 720};
+  const std::chrono::seconds limit = timeout_ * kTimeouts.at(static_cast<std::size_t>(patience_));
+  pollfd socket{PQsocket(handle_.get()), events, 0};
+  if (socket.fd < 0) lose(postgres_cause(handle_.get()));
+  const int ready = ::poll(&socket, 1, static_cast<int>(std::chrono::milliseconds(limit).count()));
+  if (ready == 0) lose(fmt::format("no answer for {} s", limit.count()));
+  if (ready > 0 || errno != EINTR) require(PQconsumeInput(handle_.get()));
+}
+
+void PostgresConnection::require(int succeeded) {
+  if (succeeded <= 0) lose(postgres_cause(handle_.get()));
+}
+
+void PostgresConnection::lose(const std::string& cause) {
+  broken_ = true;
+  fail(ErrorKind::unavailable, "Lost the connection to {}: {}.", name_, cause);
+}
+
+}  // namespace earmark::store

@@ -1,0 +1,63 @@
+#include "store/postgres/database.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <libpq-fe.h>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "store/postgres/connection.hpp"
+
+namespace earmark::store {
+namespace {
+
+constexpr std::int64_t kPostgresDefaultTimeoutS = 5;
+constexpr std::int64_t kPostgresMaxTimeoutS = 600;
+
+std::map<std::string, std::string> parse_postgres_url(const std::string& url) {
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(PQconninfoParse(url.c_str(), nullptr),
+                                                                               PQconninfoFree);
+  std::map<std::string, std::string> parts;
+  for (const PQconninfoOption* option = options.get(); option != nullptr && option->keyword != nullptr; ++option) {
+    if (option->val != nullptr) parts[option->keyword] = option->val;
+  }
+  // An unescaped @ or / spills a password into these parts, which messages show. libpq's own reason would quote it.
+  if (!options || (parts["host"] + parts["dbname"]).find('@') != std::string::npos ||
+      parts["port"].find_first_not_of("0123456789,") != std::string::npos) {
+    fail(ErrorKind::invalid,
+         "The PostgreSQL URL is malformed or has an unknown parameter. Write "
+         "postgresql://USER:PASSWORD@HOST:PORT/DATABASE?NAME=VALUE, and percent-encode @, / and % in the password.");
+  }
+  return parts;
+}
+
+class PostgresDatabase final : public Database {
+ public:
+  explicit PostgresDatabase(std::string url) : url_(std::move(url)) {
+    auto parts = parse_postgres_url(url_);
+    name_ =
+        parts["dbname"].empty() ? "PostgreSQL" : fmt::format("PostgreSQL database '{}'", printable(parts["dbname"]));
+    const std::int64_t given = parse_integer(parts["connect_timeout"]).value_or(0);
+    timeout_ = std::chrono::seconds(given > 0 ? std::min(given, kPostgresMaxTimeoutS) : kPostgresDefaultTimeoutS);
+  }
+
+  Dialect dialect() const override { return Dialect::postgres; }
+  std::string name() const override { return name_; }
+  std::unique_ptr<Connection> connect(Role) override {
+    return std::make_unique<PostgresConnection>(url_, name_, timeout_);
+  }
+
+ private:
+  std::string url_;
+  std::string name_;
+  std::chrono::seconds timeout_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open_postgres(const std::string& url) {
+  return std::make_unique<PostgresDatabase>(url);
+}
+
+}  // namespace earmark::store
