@@ -258,8 +258,8 @@ std::optional<Refusal> Connection::charge_body() {
   const std::size_t size = parser_.request().body.size();
   if (size > body_limit_.bytes) return body_limit_.refusal();
   if (size <= kSmallBodyBytes) return std::nullopt;
-  const std::size_t more = size - std::exchange(charged_bytes_, size);
-  if ((loop_.shared().body_bytes += more) <= loop_.shared().options.body_memory_bytes) return std::nullopt;
+  const std::size_t held = loop_.shared().body_bytes += size - std::exchange(charged_bytes_, size);
+  if (held <= loop_.shared().options.body_memory_bytes) return std::nullopt;
   loop_.shared().body_bytes -= std::exchange(charged_bytes_, 0);
   return no_room_for_body();
 }

@@ -7,6 +7,10 @@ import pytest
 from support.server import BINARY, ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+# So that a refusal fails an example, as it would fail its reader.
+STRICT_CURL = """curl() { if [[ " $*" =~ " "(-[a-zA-Z]*f|--fail) ]]; then command curl "$@"
+                          else command curl --fail-with-body "$@"; fi; }
+"""
 
 
 def examples(page):
@@ -20,9 +24,7 @@ def test_examples_run(page, start_server, tmp_path):
     env = api.environment() | {"TOKEN": api.token}
     env["PATH"] = f"{BINARY.parent}:{env['PATH']}"
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    # So that a refusal fails the example, as it would fail its reader.
-    (server.home / ".curlrc").write_text("fail-with-body\n")
-    script = re.sub(r"http://(127\.0\.0\.1|localhost):8181", server.url, "".join(examples(page)))
+    script = STRICT_CURL + re.sub(r"http://(127\.0\.0\.1|localhost):8181", server.url, "".join(examples(page)))
     done = subprocess.run(
         ["bash", "-euxo", "pipefail", "-c", script],
         env=env,

@@ -42,6 +42,8 @@ def test_a_file_as_windows_saves_it(start_server, encoding):
         ('cache-size = "99999999999999GiB"', "cache-size is a size such as"),
         ("retention = 7", "retention is a duration such as"),
         ("retention = 7d", "double quotes"),
+        ("retention = “7d”", "quote"),
+        ("retention\u00a0= 0", "line 1, column"),
         ("retention = 1.5", "fraction"),
         ("threads = -1", "threads is a whole number from 1 to"),
         ("threads = [1]", "one value"),

@@ -28,19 +28,25 @@ TomlValue convert(const toml::node& node, std::string_view key) {
   return value;
 }
 
+/// The library's complaint, less the pieces of a value that it quotes.
+std::string explain(std::string_view cause) {
+  const auto mentions = [&](std::string_view word) { return cause.find(word) != std::string_view::npos; };
+  if (mentions("redefine")) return fmt::format("{}.", cause);
+  if (mentions("saw '\\u")) return fmt::format("{}. Look for a curly quote or an unusual space there.", cause);
+  if (mentions("string") || mentions("key") || mentions("table")) {
+    return fmt::format("{}.", cause.substr(0, cause.find(", saw")));
+  }
+  return R"(the value cannot be read. Text, sizes and durations go in straight double quotes, as in "30s".)";
+}
+
 }  // namespace
 
 TomlValue parse_toml(std::string_view text) {
   try {
     return convert(toml::parse(text), "");
   } catch (const toml::parse_error& error) {
-    std::string_view cause = error.description();
-    const bool in_value =
-        cause.find("string") == cause.npos && cause.find("key") == cause.npos && cause.find("table") == cause.npos;
-    if (cause.find("redefine") == cause.npos)
-      cause = cause.substr(0, std::min(cause.find(", saw"), in_value ? cause.find(": ") : cause.npos));
-    fail(ErrorKind::invalid, "line {}, column {}: {}.{}", error.source().begin.line, error.source().begin.column, cause,
-         in_value ? " Text, sizes and durations go in straight double quotes, as in \"30s\"." : "");
+    fail(ErrorKind::invalid, "line {}, column {}: {}", error.source().begin.line, error.source().begin.column,
+         explain(error.description()));
   }
 }
 
