@@ -10,6 +10,7 @@
 #include <pugixml.hpp>
 
 #include "files/backend.hpp"
+#include "files/location.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "net/fetch.hpp"
@@ -18,7 +19,6 @@
 namespace earmark::files {
 namespace {
 
-constexpr std::string_view kS3Scheme = "s3://";
 constexpr int kS3Attempts = 4;
 constexpr std::int64_t kS3FirstBackOffMs = 100;
 /// No attempt starts later than this after the first, so a store that hangs is waited for once.

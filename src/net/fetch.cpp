@@ -71,7 +71,9 @@ class Url {
     std::sort(parameters.begin(), parameters.end(), [&](std::string_view left, std::string_view right) {
       return std::pair(name(left), left) < std::pair(name(right), right);
     });
-    curl_url_set(url_.get(), CURLUPART_QUERY, join(parameters, "&").c_str(), 0);
+    // Setting the query alone would turn its escapes to lower case, which S3 signs differently.
+    const std::string whole = part(CURLUPART_URL);
+    *this = Url(whole.substr(0, whole.find('?') + 1) + join(parameters, "&"));
   }
 
  private:
