@@ -185,6 +185,8 @@ def test_an_issuer_that_is_down_stops_only_its_own_users(issuer, start_server):
     [
         ({"url": "http://issuer.test"}, "https://"),
         ({"url": "http://127.0.0.1.issuer.test"}, "https://"),
+        ({"url": "http://127.0.0.1:80@issuer.test"}, "https://"),
+        ({"jwks_uri": "http://localhost.issuer.test/keys"}, "https://"),
         ({"audience": ""}, "audience"),
         ({"algorithms": ["HS256"]}, "HS256"),
     ],

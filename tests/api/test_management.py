@@ -4,6 +4,7 @@ import socket
 
 import pytest
 from support.api import MANAGEMENT, column_target, unique
+from support.openapi import specification
 from support.web import segment
 
 PRINCIPALS, PRINCIPAL_ROLES, CATALOGS = (
@@ -104,12 +105,11 @@ def test_only_service_admins_manage_and_only_root_changes_root(api):
         ("POST", PRINCIPAL_ROLES, {"principalRole": {"name": unique("r")}}),
         ("POST", f"{PRINCIPALS}/{api.principal().name}/rotate", {}),
         ("PUT", f"{PRINCIPALS}/{owner.name}/principal-roles", {"principalRole": {"name": admin.role}}),
-        ("POST", f"{PRINCIPALS}/{owner.name}/reset", {}),
         ("DELETE", f"{CATALOGS}/{api.catalog}", {}),
+        ("POST", f"{PRINCIPALS}/{owner.name}/reset", {}),
     ]:
         owner.request(method, path, body).refused(403)
         admin.request(method, path, body).ok()
-        owner.token = owner.token if "reset" not in path else api.principal("CATALOG_MANAGE_CONTENT").token
     for action in ["rotate", "reset"]:
         admin.post(f"{PRINCIPALS}/root/{action}").refused(403, saying="Only root")
 
@@ -269,3 +269,47 @@ def test_a_tag_on_an_object_changes_nobodys_access(api):
         tag_owner.get(api.table_path("shop", "buyers")).refused(403)
     found = tag_owner.get(api.polaris("/tags/access/objects")).ok()
     assert found["objects"] == []
+
+
+def test_every_route_answers_as_polaris_specifies(api, reference):
+    spec = specification(reference / "openapi/polaris-management.yaml", MANAGEMENT)
+    checked, called = spec.checking(api), set()
+
+    def call(method, path, *body):
+        called.add((method.lower(), spec.operation(method, path)[0]))
+        return checked.request(method, path, *body).ok()
+
+    name = unique("n")
+    catalog, principal, role = f"{CATALOGS}/{name}", f"{PRINCIPALS}/{name}", f"{PRINCIPAL_ROLES}/{name}"
+    catalog_role, held = f"{catalog}/catalog-roles/{name}", f"{role}/catalog-roles/{name}"
+    entities = {"catalog": catalog, "principal": principal, "principalRole": role, "catalogRole": catalog_role}
+    for key, path in entities.items():
+        call("POST", path.rpartition("/")[0], {key: {"name": name}})
+        call("GET", path.rpartition("/")[0])
+        call("PUT", path, {"currentEntityVersion": call("GET", path)["entityVersion"], "properties": {"a": "b"}})
+    spec.validate("FileStorageConfigInfo", call("GET", catalog)["storageConfigInfo"])
+    call("POST", f"{principal}/rotate"), call("POST", f"{principal}/reset", {})
+    call("PUT", f"{principal}/principal-roles", {"principalRole": {"name": name}})
+    call("PUT", held, {"catalogRole": {"name": name}})
+    for path in [f"{principal}/principal-roles", f"{role}/principals", held, f"{catalog_role}/principal-roles"]:
+        assert [each["name"] for listed in call("GET", path).values() for each in listed] == [name]
+
+    inside = api.in_catalog(name)
+    inside.create_namespace("shop"), inside.create_table("shop", "t"), inside.create_view("shop", "v")
+    grants = [
+        {"type": "catalog", "privilege": "CATALOG_MANAGE_CONTENT"},
+        {"type": "namespace", "namespace": ["shop"], "privilege": "TABLE_CREATE"},
+        {"type": "table", "namespace": ["shop"], "tableName": "t", "privilege": "TABLE_READ_DATA"},
+        {"type": "view", "namespace": ["shop"], "viewName": "v", "privilege": "VIEW_DROP"},
+    ]
+    for grant in grants:
+        call("PUT", f"{catalog_role}/grants", {"grant": spec.validate(f"{grant['type'].title()}Grant", grant)})
+    assert call("GET", f"{catalog_role}/grants")["grants"] == grants
+    call("POST", f"{catalog_role}/grants", {"grant": grants[0]})
+
+    for path in ["/tables/t", "/views/v", ""]:
+        inside.delete(inside.iceberg(f"/namespaces/shop{path}")).ok()
+    for path in [f"{held}/{name}", f"{principal}/principal-roles/{name}", *reversed(entities.values())]:
+        call("DELETE", path)
+    paths = spec.document["paths"].items()
+    assert called == {(method, path) for path, item in paths for method in item if method != "parameters"}

@@ -14,8 +14,8 @@ from support.api import (
     schema_of,
     table_target,
     unique,
-    view_definition,
 )
+from support.probes import revision, view_definition
 
 KINDS = ["NAMESPACE", "TABLE", "VIEW", "STAGE", "CONNECTION"]
 VERBS = ["CREATE", "DROP", "LIST", "READ_PROPERTIES", "WRITE_PROPERTIES"]
@@ -345,10 +345,6 @@ def holding(root):
         return Api(root.server, root.catalog, None, None, token=token)
 
     return client
-
-
-def revision(root):
-    return root.post(root.earmark("/batch"), {"dry-run": True, "changes": []}).ok()["revision"]
 
 
 @each_operation

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from support.api import MANAGEMENT, column_target, schema_of, unique, view_definition
+from support.api import MANAGEMENT, column_target, schema_of, unique
+from support.probes import revision, view_definition
 
 # Whatever a request never names holds this word, so a reply that holds it has given something away.
 SECRET = "confidential"
@@ -56,6 +57,8 @@ def bodies(scene):
         "/v1/query": {"sql": "SELECT * FROM system.tag_references", "session": {"catalog": scene.catalog}},
         "/v1/session/login": {},
         "/v1/session/logout": {},
+        "/v1/session/heartbeat": {},
+        "/import": {},
         "/final": {},
         "/kill": {},
     }
@@ -111,12 +114,13 @@ def requests(scene):
             fitting = [body for end, body in bodies(scene).items() if pattern.endswith(end)]
             assert fitting, f"add a body for {method} {route['pattern']}"
             options["json"] = fitting[0] | ({"values": ["v"]} if (method, pattern[-9:]) == ("PUT", "/mappings") else {})
+        if pattern.endswith("/import"):
+            options = {
+                "body": "namespace,table,tag,value\nshop,buyers,pii,v\n",
+                "headers": {"Content-Type": "text/csv"},
+            }
         for params in queries.get(pattern[pattern.rindex("/") :], [{}]):
             yield method, path, options | {"params": params}
-
-
-def revision(scene):
-    return scene.post(scene.earmark("/batch"), {"dry-run": True, "changes": []}).ok()["revision"]
 
 
 def test_only_health_metrics_the_token_route_and_the_console_are_open(server):

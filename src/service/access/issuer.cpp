@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <boost/url/parse.hpp>
+#include <arpa/inet.h>
 
 #include "model/text.hpp"
 #include "net/fetch.hpp"
@@ -19,14 +19,22 @@ constexpr std::int64_t kIssuerRetryGapMs = 10'000;
 /// How long the last keys serve while the issuer is down.
 constexpr std::int64_t kIssuerKeysUsableMs = kDayMs;
 
+/// By hand, since Boost.URL 1.81 takes the host of `http://127.0.0.1.example.com` for an IPv4 address.
+bool is_plain_loopback_url(std::string_view url) {
+  constexpr std::string_view kScheme = "http://";
+  if (!url.starts_with(kScheme)) return false;
+  std::string host(url.substr(kScheme.size(), url.find('/', kScheme.size()) - kScheme.size()));
+  if (const std::size_t colon = host.rfind(':'); colon != std::string::npos && parse_integer(host.substr(colon + 1))) {
+    host.resize(colon);
+  }
+  in_addr address{};
+  return host == "localhost" || host == "[::1]" ||
+         (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &address) == 1);
+}
+
 /// Whoever could change keys on their way here could sign in as anyone.
 void check_issuer_url(std::string_view what, const std::string& text) {
-  const auto url = boost::urls::parse_uri(text);
-  if (url && url->has_authority()) {
-    const bool loopback = url->encoded_host() == "localhost" || url->encoded_host() == "[::1]" ||
-                          (url->host_type() == boost::urls::host_type::ipv4 && url->host_ipv4_address().is_loopback());
-    if (url->scheme() == "https" || (url->scheme() == "http" && loopback)) return;
-  }
+  if (text.starts_with("https://") || is_plain_loopback_url(text)) return;
   fail(ErrorKind::invalid, "An issuer's {} must be an https:// URL, or http:// on loopback, not '{}'.", what,
        printable(text));
 }
