@@ -40,14 +40,14 @@ def test_a_script_stops_at_its_first_error_and_names_the_line(api):
 @pytest.mark.parametrize(
     ("name", "printed"),
     [
-        ("table", "a      n  a\n----  --  ----\n顧客   7  NULL\nx,y   10  =1\n"),
-        ("csv", 'a,n,a\n顧客,7,\n"x,y",10,\'=1\n'),
-        ("tsv", "a\tn\ta\n顧客\t7\t\nx,y\t10\t'=1\n"),
-        ("json", '[{"a":"顧客","n":7,"a_2":null},{"a":"x,y","n":10,"a_2":"=1"}]\n'),
+        ("table", 'a      n  a\n----  --  ----\n顧客   7  NULL\nx"y   10  =1\n'),
+        ("csv", 'a,n,a\n顧客,7,\n"x""y",10,\'=1\n'),
+        ("tsv", 'a\tn\ta\n顧客\t7\t\n"x""y"\t10\t\'=1\n'),
+        ("json", '[{"a":"顧客","n":7,"a_2":null},{"a":"x\\"y","n":10,"a_2":"=1"}]\n'),
     ],
 )
 def test_formats(api, name, printed):
-    query = "SELECT '顧客' AS a, 7 AS n, NULL AS a UNION ALL SELECT 'x,y', 10, '=1'"
+    query = "SELECT '顧客' AS a, 7 AS n, NULL AS a UNION ALL SELECT 'x\"y', 10, '=1'"
     assert api.cli("sql", "--format", name, "-e", query).stdout == printed
 
 
@@ -71,7 +71,7 @@ class Terminal:
         self.command = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/socket"]
         self.environment = {name: value for name, value in environment.items() if name != "TMUX"} | {"LANG": "C.UTF-8"}
         shell = f'"{BINARY}" sql; echo "left with $?"; read -r _'
-        self.tmux("new-session", "-d", "-x", "100", "-y", "60", "bash", "-c", shell)
+        self.tmux("new-session", "-d", "-x", "140", "-y", "60", "bash", "-c", shell)
 
     def tmux(self, *arguments):
         command = [*self.command, *arguments]
@@ -92,7 +92,7 @@ class Terminal:
             raise AssertionError(f"{error}\n{self.screen()}") from None
 
     def screen(self):
-        return self.tmux("capture-pane", "-p").rstrip()
+        return "\n".join(map(str.rstrip, self.tmux("capture-pane", "-p", "-J").splitlines())).rstrip()
 
 
 @pytest.fixture

@@ -2,9 +2,10 @@
 
 import random
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.api import column_target
+from support.api import column_target, table_target
 from support.sql import Sql
 
 TABLES, COLUMNS = 40, 150
@@ -64,7 +65,7 @@ def test_filters_give_what_a_scan_gives(sql, copy, table):
         cells = [(name, cell) for name, cell in zip(names, chance.choice(rows), strict=True) if cell is not None]
         terms = [f"`{name}` = {cell!r}" for name, cell in chance.sample(cells, chance.randint(1, 3))]
         condition = chance.choice([" AND ", " AND ", " OR "]).join(terms)
-        query = f"SELECT count(*), sum(length({names[1]})) FROM system.{table} WHERE {condition}"
+        query = f"SELECT count(*), sum(length(`{names[1]}`)) FROM system.{table} WHERE {condition}"
         assert agree(sql, copy, query)[0][0] != "0"
 
 
@@ -87,3 +88,23 @@ def test_filters_give_what_a_scan_gives(sql, copy, table):
 )
 def test_joins(sql, copy, query):
     assert agree(sql, copy, query)
+
+
+def test_reads_go_on_past_a_chunk_of_objects(api):
+    shop, count = api.create_namespace("shop"), 1100
+    path = api.polaris("/namespaces/shop/generic-tables")
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(lambda number: api.post(path, {"name": f"t{number}", "format": "csv"}).ok(), range(count)))
+    api.create_tag("zone")
+    changes = [
+        {"op": "set", "tag": "zone", "target": table_target("shop", f"t{n}"), "values": ["a"]} for n in range(count)
+    ]
+    api.post(api.earmark("/batch"), {"changes": changes}).ok()
+    for caller in (api, api.principal(("TABLE_READ_PROPERTIES", shop))):
+        for rows in (
+            "tables",
+            "tables WHERE database = 'shop'",
+            "effective_tags",
+            "tag_references WHERE tag_value = 'a'",
+        ):
+            assert Sql(caller)(f"SELECT count(*), count(DISTINCT rowid) FROM system.{rows}") == [[str(count)] * 2]

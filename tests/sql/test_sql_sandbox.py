@@ -70,6 +70,10 @@ def test_strings_and_nesting_are_bounded(api):
     sql.fails("CREATE TABLE t (c " + "ARRAY(" * 50_000, 1005, "max-nesting")
     sql.fails("SELECT 1" + "+1" * 1000, 1065, "depth")
     sql.fails("SELECT 1" + ",1" * 200_000, 1006, "limit")
+    sql.fails(f"SELECT '{'a' * 2**20}'", 1006, "limit")
+    sql.fails(f"SELECT 1 IN ({','.join(map(str, range(60_000)))})", 1043, "steps")
+    sql.fails(f"SELECT {'t' * 999}.* EXCLUDE a FROM system.tags", 1006, "limit")
+    sql.fails(f"CREATE STAGE s {'a' * 999} = (b = 1)", 1006, "limit")
     chain = "WITH t0 AS (SELECT 1)" + "".join(f", t{i + 1} AS (SELECT * FROM t{i})" for i in range(5000))
     sql.fails(chain + " SELECT * FROM t5000", 1006, "at most")
     deep = "".join(f", t{i + 1} AS (SELECT (SELECT * FROM t{i}){'+1' * 240})" for i in range(99))
@@ -89,8 +93,8 @@ def test_a_long_list_of_allowed_values_is_readable(api):
         ("SELECT * FROM sqlite_master", 1025),
         ("SELECT count(*) FROM 'SQLITE_SCHEMA'", 1025),
         ("SELECT * FROM temp.sqlite_temp_master", 1025),
-        ("SELECT * FROM pragma_database_list", 1025),
-        ("SELECT count(*) FROM pragma_compile_options()", 1025),
+        ("SELECT * FROM pragma_database_list", 1002),
+        ("SELECT count(*) FROM pragma_compile_options()", 1002),
         ("SELECT * FROM dbstat", 1025),
         ("SELECT * FROM sqlite_stmt", 1025),
         ("SELECT * FROM json_each('[1]')", 1025),

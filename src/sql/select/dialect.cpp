@@ -13,6 +13,9 @@ namespace {
 /// SQLite expands a chain of WITH clauses by recursion, with no limit of its own.
 constexpr std::size_t kMaxSelects = 200;
 
+/// What is made of a query before SQLite has it is outside its budget.
+constexpr std::size_t kMaxQueryBytes = kMiB;
+
 /// Databend divides integers exactly.
 constexpr std::string_view kExactDivision = "*1.0/";
 
@@ -66,9 +69,13 @@ void translate_symbol(std::string_view source, Token& token, bool doubled) {
 }
 
 void replace_everywhere(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+  std::string replaced;
+  std::size_t copied = 0;
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, copied)) {
+    replaced.append(text, copied, at - copied).append(to);
+    copied = at + from.size();
   }
+  text = replaced.append(text, copied);
 }
 
 }  // namespace
@@ -83,6 +90,9 @@ std::size_t closing_parenthesis(std::span<const Token> tokens, std::size_t open)
 }
 
 Tokens translate(std::string_view source, Tokens tokens) {
+  if (source.size() > kMaxQueryBytes) {
+    fail(ErrorKind::invalid, "The query is past the limit of {} MiB of text.", kMaxQueryBytes / kMiB);
+  }
   std::size_t selects = 0;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     Token& token = tokens[at];

@@ -41,6 +41,8 @@ std::vector<Exclusion> find_exclusions(std::string_view source, const Tokens& to
               fmt::format("a query may hold at most {} EXCLUDEs.", kMaxExcludes));
     }
     Exclusion each{.begin = at >= 2 && tokens[at - 1].is(".") ? at - 2 : at, .star = at};
+    // The table's name is repeated for each of its columns.
+    check_text("The name before .* EXCLUDE", tokens[each.begin].text, Limits{}.name_bytes);
     each.end = std::min(tokens.size(), (tokens[at + 2].is("(") ? closing_parenthesis(tokens, at + 2) : at + 2) + 1);
     each.from_begin = find_at_level(tokens, each.end, {"from", "union", "except", "intersect"});
     each.from_end =

@@ -33,6 +33,10 @@ bool is_system_table(std::string_view name) {
        join(known, ", "));
 }
 
+[[noreturn]] void refuse_action() {
+  fail(ErrorKind::unsupported, "That is not supported: a query only reads the system tables.");
+}
+
 /// Throws for whatever a query may not do.
 void check_action(int action, const char* first, const char* second) {
   if (action == SQLITE_SELECT || action == SQLITE_RECURSIVE) return;
@@ -40,8 +44,7 @@ void check_action(int action, const char* first, const char* second) {
     if (is_allowed_function(ascii_lower(second))) return;
     fail(ErrorKind::unsupported, "The function {} is not supported.", printable(second));
   }
-  if (action != SQLITE_READ)
-    fail(ErrorKind::unsupported, "That is not supported: a query only reads the system tables.");
+  if (action != SQLITE_READ) refuse_action();
   // A table of a WITH clause is reported too, with no column, if the query only counts its rows.
   const std::string table = ascii_lower(first);
   const bool counted = *second == '\0' && !table.starts_with("sqlite_") && !table.starts_with("pragma_");
@@ -118,6 +121,7 @@ void Sandbox::explain_failure(int status, const Rendering& query) const {
   std::string message = untranslate(printable(sqlite3_errmsg(connection_.get())));
   constexpr std::string_view kNoTable = "no such table: ";
   if (message.starts_with(kNoTable)) refuse_table(message.substr(kNoTable.size()));
+  if (message.ends_with("may not be modified")) refuse_action();
   if (message == "incomplete input") {
     fail_at(ErrorKind::syntax, source_, source_.find_last_not_of(" \t\r\n;") + 1, "the query ends too soon.");
   }

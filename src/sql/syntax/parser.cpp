@@ -12,6 +12,8 @@
 namespace earmark::sql {
 namespace {
 
+constexpr std::size_t kMaxOptionNameBytes = 255;
+
 Path names_in(std::span<const Token> tokens) {
   Path path;
   for (const Token& token : tokens) {
@@ -120,7 +122,14 @@ class StatementBuilder {
     Path option;
     for (const Capture& capture : rest) {
       if (capture.part == Part::comment) statement.options["comment"] = capture.tokens[0].text;
-      if (capture.part == Part::option) option.push_back(ascii_lower(capture.tokens[0].text));
+      if (capture.part == Part::option) {
+        option.push_back(ascii_lower(capture.tokens[0].text));
+        // A group's name is repeated in that of each option inside it.
+        if (join(option, ".").size() > kMaxOptionNameBytes) {
+          refuse(ErrorKind::invalid, capture,
+                 fmt::format("an option's name is past the limit of {} bytes.", kMaxOptionNameBytes));
+        }
+      }
       if (capture.part == Part::value) statement.options[join(option, ".")] = capture.tokens[0].text;
       if ((capture.part == Part::value || capture.part == Part::close) && !option.empty()) option.pop_back();
     }

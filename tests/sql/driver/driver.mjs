@@ -12,7 +12,8 @@ await connection.exec("CREATE TAG owner");
 await connection.exec("CREATE DATABASE shop");
 await connection.exec("USE shop");
 await connection.exec("CREATE TABLE buyers (id INT)");
-await connection.exec("ALTER TABLE buyers SET TAG env = ?", ["prod"]);
+await connection.exec("ALTER TABLE buyers SET TAG env = 'prod'");
+assert.equal((await connection.queryRow("SELECT count(*) FROM system.tags WHERE name = ?", ["env"])).values()[0], 1);
 assert.deepEqual(await values("SELECT tag_value, object_database, column_name FROM system.tag_references"), [
   ["prod", "shop", null],
 ]);
