@@ -46,10 +46,17 @@ Upgrade upgrade(Database& database, int to) {
   Upgrade done;
   if (database.dialect() == Dialect::sqlite) {
     const int found = read_schema_version(database, *database.connect(Role::reader));
+    check_migration(database, found, to);
     if (found > 0 && found < to) done.copy = save_sqlite_copy(database, found);
   }
   done.from = migrate(database, to);
   return done;
+}
+
+std::string upgrade_script(Database& database, int to) {
+  const int found = read_schema_version(database, *database.connect(Role::reader));
+  check_migration(database, found, to);
+  return found == to ? "" : "BEGIN;\n" + migration_script(database.dialect(), found, to) + "COMMIT;\n";
 }
 
 }  // namespace earmark::store

@@ -26,4 +26,7 @@ struct Upgrade {
 /// Migrates to that schema version. An SQLite file is copied first.
 Upgrade upgrade(Database& database, int to);
 
+/// The SQL of that migration as one transaction, for an administrator to run. Empty if there is nothing to do.
+std::string upgrade_script(Database& database, int to);
+
 }  // namespace earmark::store

@@ -50,7 +50,11 @@ bool Connection::reset() noexcept {
 void begin_reading(Connection& connection) {
   static const Statement kBegin =
       Statement::by_dialect("", "BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", Patience::brief);
+  // A reader holds no lock, so it may pause for as long as its query is allowed to run.
+  static const Statement kMayPause =
+      Statement::by_dialect("", "", "SET LOCAL idle_in_transaction_session_timeout = '1h'", Patience::brief);
   connection.send(kBegin);
+  connection.send(kMayPause);
 }
 
 void begin_writing(Connection& connection) {

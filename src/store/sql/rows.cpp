@@ -50,6 +50,38 @@ Statement TableShape::insert(std::string_view on_conflict) const {
   return Statement::insert_each(types, fmt::format("{} ({})", name, columns), on_conflict);
 }
 
+void scan_table(Connection& connection, const TableShape& table, const OnRow& on_row) {
+  constexpr std::size_t kPageRows = 1000;
+  const std::vector<std::string> columns = split(table.columns, ',');
+  const std::string key = join(std::span(columns).first(table.key_columns), ",");
+  std::string parameters = "$1";
+  for (std::size_t number = 2; number <= table.key_columns; ++number) parameters += fmt::format(", ${}", number);
+  const Statement page(table.types.substr(0, table.key_columns),
+                       fmt::format("SELECT {0} FROM {1} WHERE ({2}) > ({3}) ORDER BY {2} LIMIT {4}", table.columns,
+                                   table.name, key, parameters, kPageRows));
+  std::vector<std::pair<std::int64_t, std::string>> last(table.key_columns, {INT64_MIN, ""});
+  for (std::size_t rows = kPageRows; rows == kPageRows;) {
+    rows = 0;
+    const auto after = last;
+    const Fill fill = [&](std::size_t, Cells& cells) {
+      cells.clear();
+      for (std::size_t at = 0; at < after.size(); ++at) {
+        cells.push_back(table.types[at] == 'i' ? Cell(after[at].first) : Cell(after[at].second));
+      }
+    };
+    connection.send_each(page, 1, fill, [&](const Row& row) {
+      on_row(row);
+      if (++rows < kPageRows) return;
+      for (std::size_t at = 0; at < last.size(); ++at) {
+        const auto column = static_cast<int>(at);
+        last[at] = table.types[at] == 'i' ? std::pair(row.integer(column), std::string())
+                                          : std::pair(std::int64_t{0}, row.string(column));
+      }
+    });
+    connection.wait();
+  }
+}
+
 Object object_from_row(const Row& row) {
   Object object{.id = row.integer(1),
                 .parent = row.integer(2),
@@ -64,7 +96,7 @@ Object object_from_row(const Row& row) {
   try {
     decode_details(row.text(12), object);
   } catch (const std::exception& error) {
-    fail(ErrorKind::internal, "Object {} is damaged in the store: {} Run `earmark check`.", object.id, error.what());
+    fail(ErrorKind::internal, "Object {} is damaged in the store: {}", object.id, error.what());
   }
   return object;
 }
@@ -88,8 +120,7 @@ Change change_from_row(const Row& row) {
             .new_values = decode_stored_values(row.text(15)),
             .details = row.string(16)};
   } catch (const std::exception& error) {
-    fail(ErrorKind::internal, "History entry {} is damaged in the store: {} Run `earmark check`.", row.integer(2),
-         error.what());
+    fail(ErrorKind::internal, "History entry {} is damaged in the store: {}", row.integer(2), error.what());
   }
 }
 

@@ -17,28 +17,32 @@ struct TableShape {
   /// As a Statement's.
   std::string_view types;
   std::string_view columns;
+  std::size_t key_columns = 0;
   /// The schema version that brought it.
   int since = kCatalogSchema;
 
   Statement insert(std::string_view on_conflict = "") const;
 };
 
-inline constexpr TableShape kRealmsTable{"realms", "ittiiiii",
-                                         "id, name, secret, revision, stamp, last_id, last_sequence, pruned_sequence"};
+inline constexpr TableShape kRealmsTable{
+    "realms", "ittiiiii", "id, name, secret, revision, stamp, last_id, last_sequence, pruned_sequence", 1};
 inline constexpr TableShape kObjectsTable{
     "objects", "iiiiiiiiiittt",
-    "realm, id, parent, catalog, kind, space, version, created_ms, updated_ms, dormant_ms, name, uuid, details"};
-inline constexpr TableShape kGrantsTable{"grants", "iiii", "realm, grantee, securable, privilege"};
-inline constexpr TableShape kLocationsTable{"locations", "itii", "scope, location, realm, object"};
-inline constexpr TableShape kCommitsTable{"commits", "iiiit", "realm, revision, stamp, previous_stamp, touched"};
-inline constexpr TableShape kChangesTable{
-    "changes", "iiiiiiiiiittttttt",
-    "realm, catalog, sequence, revision, stamp, time_ms, tag, object, parent, "
-    "field, principal, action, tag_name, target, old_values, new_values, details"};
-inline constexpr TableShape kAssignmentsTable{"assignments", "iiiit", "realm, object, field, tag, value",
+    "realm, id, parent, catalog, kind, space, version, created_ms, updated_ms, dormant_ms, name, uuid, details", 2};
+inline constexpr TableShape kGrantsTable{"grants", "iiii", "realm, grantee, securable, privilege", 4};
+inline constexpr TableShape kLocationsTable{"locations", "itii", "scope, location, realm, object", 2};
+inline constexpr TableShape kCommitsTable{"commits", "iiiit", "realm, revision, stamp, previous_stamp, touched", 2};
+inline constexpr TableShape kChangesTable{"changes", "iiiiiiiiiittttttt",
+                                          "realm, catalog, sequence, revision, stamp, time_ms, tag, object, parent, "
+                                          "field, principal, action, tag_name, target, old_values, new_values, details",
+                                          3};
+inline constexpr TableShape kAssignmentsTable{"assignments", "iiiit", "realm, object, field, tag, value", 4,
                                               kAssignmentSchema};
-inline constexpr TableShape kAsideTable{"assignments_aside", "iiiit", "realm, tag, object, field, value",
+inline constexpr TableShape kAsideTable{"assignments_aside", "iiiit", "realm, tag, object, field, value", 4,
                                         kAssignmentSchema};
+
+/// Hands over every row of a table in the order of its key, a page at a time.
+void scan_table(Connection& connection, const TableShape& table, const OnRow& on_row);
 
 /// From all the columns of its table.
 Object object_from_row(const Row& row);

@@ -179,17 +179,21 @@ int lock_schema(const Database& database, Connection& connection) {
   return read_schema_version(database, connection);
 }
 
-int migrate(Database& database, int to) {
+void check_migration(const Database& database, int from, int to) {
   if (to < 1 || to > kLatestSchema) {
     fail(ErrorKind::invalid, "There is no schema version {}. Versions run from 1 to {}.", to, kLatestSchema);
   }
+  if (from > to) {
+    fail(ErrorKind::invalid, "{} has schema version {} and cannot go back to {}. Restore a backup instead.",
+         database.name(), from, to);
+  }
+}
+
+int migrate(Database& database, int to) {
   const auto connection = database.connect(Role::writer);
   begin_writing(*connection);
   const int found = lock_schema(database, *connection);
-  if (found > to) {
-    fail(ErrorKind::invalid, "{} has schema version {} and cannot go back to {}. Restore a backup instead.",
-         database.name(), found, to);
-  }
+  check_migration(database, found, to);
   if (found < to) connection->script(migration_script(database.dialect(), found, to));
   connection->commit();
   return found;

@@ -18,6 +18,9 @@ void require_known_schema(const Database& database, int version);
 /// Within a writing transaction: keeps other migrations out until it ends, and returns the version.
 int lock_schema(const Database& database, Connection& connection);
 
+/// Throws `invalid` for a version that does not exist or lies behind.
+void check_migration(const Database& database, int from, int to);
+
 /// Raises the schema to version `to`, all or nothing. Returns the version that it found.
 int migrate(Database& database, int to);
 

@@ -68,13 +68,9 @@ class SqlStore final : public Store {
   }
 
   std::unique_ptr<Snapshot> snapshot(RealmId realm) override {
-    // A reader holds no lock, so it may pause for as long as its query is allowed to run.
-    static const Statement kMayPause =
-        Statement::by_dialect("", "", "SET LOCAL idle_in_transaction_session_timeout = '1h'", Patience::brief);
     Head head;
     auto connection = readers_.take([&](Connection& each) {
       begin_reading(each);
-      each.send(kMayPause);
       head = read_head(each, realm);
     });
     return std::make_unique<SqlSession>(std::move(connection), realm, head);

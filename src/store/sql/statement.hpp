@@ -12,7 +12,7 @@ enum class Dialect { sqlite, postgres };
 enum class Patience { brief, normal, long_ };
 
 /// SQL written once, with parameters `$1`, `$2`, ..., and rendered for both dialects. Connections prepare each
-/// statement once and keep it, so make it `static`.
+/// statement once and keep it, so one that runs often is `static`.
 ///
 /// `types` has a letter for each parameter: `i` for an integer, `t` for text.
 ///

@@ -1,0 +1,106 @@
+#include "store/check.hpp"
+
+#include <array>
+
+#include "store/database.hpp"
+#include "store/sql/rows.hpp"
+#include "store/sql/sql_store.hpp"
+
+namespace earmark::store {
+namespace {
+
+/// A column that holds the id of an object.
+struct StoredReference {
+  const TableShape* table;
+  std::string_view column;
+  std::string_view when = "true";
+};
+
+constexpr std::array<StoredReference, 8> kStoredReferences{{
+    {&kObjectsTable, "parent", "t.parent <> 0 AND t.dormant_ms = 0"},
+    {&kObjectsTable, "catalog", "t.catalog <> 0"},
+    {&kGrantsTable, "grantee"},
+    {&kGrantsTable, "securable"},
+    {&kLocationsTable, "object"},
+    {&kAssignmentsTable, "object"},
+    {&kAssignmentsTable, "tag"},
+    {&kAsideTable, "tag"},
+}};
+
+/// A column that the realm's head has counted up to.
+struct StoredCounter {
+  std::string_view table;
+  std::string_view column;
+  std::string_view head;
+};
+
+constexpr std::array<StoredCounter, 4> kStoredCounters{{
+    {"objects", "id", "last_id"},
+    {"changes", "sequence", "last_sequence"},
+    {"changes", "revision", "revision"},
+    {"commits", "revision", "revision"},
+}};
+
+void report_rows(Connection& connection, std::string_view table, std::string_view column, std::string_view condition,
+                 std::string_view complaint, CheckReport& report) {
+  const Statement count(
+      "", fmt::format("SELECT count(*), coalesce(min(t.{}), 0) FROM {} t WHERE {}", column, table, condition),
+      Patience::long_);
+  connection.query(count, {}, [&](const Row& row) {
+    if (row.integer(0) == 0) return;
+    report.problems.push_back(fmt::format("In {} row(s) of {}, {} {}; the first is {}.", row.integer(0), table, column,
+                                          complaint, row.integer(1)));
+  });
+}
+
+template <typename Decode>
+std::int64_t decode_every_row(Connection& connection, const TableShape& table, const Decode& decode,
+                              CheckReport& report) {
+  std::int64_t count = 0;
+  scan_table(connection, table, [&](const Row& row) {
+    ++count;
+    try {
+      decode(row);
+    } catch (const Error& error) {
+      if (report.problems.size() < kMaxFaults) report.problems.emplace_back(error.what());
+    }
+  });
+  return count;
+}
+
+}  // namespace
+
+CheckReport check_store(const std::string& url) {
+  static const Statement kPages = Statement::by_dialect("", "PRAGMA integrity_check", "");
+  static const Statement kAllowScans = Statement::by_dialect("", "", "SET LOCAL enable_seqscan = on");
+  const auto database = open_database(url, Access::inspect);
+  const auto connection = database->connect(Role::reader);
+  begin_reading(*connection);
+  CheckReport report{.schema_version = require_store(*database, *connection)};
+  connection->query(kPages, {}, [&](const Row& row) {
+    if (row.text(0) != "ok") report.problems.push_back(fmt::format("The file is damaged: {}", row.text(0)));
+  });
+  if (!report.problems.empty()) return report;
+
+  report.objects = decode_every_row(*connection, kObjectsTable, object_from_row, report);
+  report.changes = decode_every_row(*connection, kChangesTable, change_from_row, report);
+  if (report.schema_version >= kAssignmentSchema) {
+    scan_table(*connection, kAssignmentsTable, [&](const Row&) { ++report.assignments; });
+  }
+  connection->send(kAllowScans);
+  for (const auto& [table, column, when] : kStoredReferences) {
+    if (table->since > report.schema_version) continue;
+    report_rows(*connection, table->name, column,
+                fmt::format("{} AND NOT EXISTS (SELECT 1 FROM objects o WHERE o.realm = t.realm AND o.id = t.{})", when,
+                            column),
+                "names no object", report);
+  }
+  for (const auto& [table, column, head] : kStoredCounters) {
+    report_rows(*connection, table, column,
+                fmt::format("NOT EXISTS (SELECT 1 FROM realms r WHERE r.id = t.realm AND r.{} >= t.{})", head, column),
+                "is ahead of its realm's counter", report);
+  }
+  return report;
+}
+
+}  // namespace earmark::store
