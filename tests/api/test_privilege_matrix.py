@@ -247,6 +247,8 @@ def catalog_operations():
     yield iceberg(
         "stage table", "TABLE_CREATE on namespace", "POST", f"{inside}/tables", table | {"stage-create": True}
     )
+    both = "TABLE_DROP on table, TABLE_READ_PROPERTIES on table"
+    yield iceberg("unregister table", both, "POST", f"{inside}/tables/t/unregister")
     purge = f"{inside}/tables/t?purgeRequested=true"
     yield iceberg("purge table", "TABLE_DROP on table, TABLE_WRITE_DATA on table", "DELETE", purge)
     yield iceberg(

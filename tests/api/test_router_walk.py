@@ -5,6 +5,8 @@ import re
 import pytest
 from support.api import MANAGEMENT, column_target, schema_of, unique
 from support.probes import revision, view_definition
+from support.server import Server
+from support.web import wait_until
 
 # Whatever a request never names holds this word, so a reply that holds it has given something away.
 SECRET = "confidential"
@@ -51,6 +53,7 @@ def bodies(scene):
         "/tags/{}": {"current-tag-version": scene.version, "comment": "new"},
         "/mappings": {"target": TARGET},
         "/undrop": {},
+        "/unregister": {},
         "/batch": {"changes": [{"op": "unset", "tag": "pii", "target": TARGET}]},
         "/search": {},
         "/sync": {},
@@ -65,10 +68,29 @@ def bodies(scene):
 
 
 @pytest.fixture(scope="module")
-def scene(server):
+def mirroring(server, tmp_path_factory):
+    """A server whose catalog `mirrored` follows one with the names that the requests use."""
+    upstream = server.api().create_catalog()
+    upstream.create_namespace("shop"), upstream.create_namespace(SECRET)
+    upstream.create_table("shop", "buyers", ["mail", SECRET]), upstream.create_view("shop", "recent", [SECRET])
+    settings = f"""
+        [[mirror]]
+        catalog = "mirrored"
+        uri = "{server.url}/api/catalog"
+        warehouse = "{upstream.catalog}"
+        token = "{upstream.token}"
+        """
+    with Server(tmp_path_factory.mktemp("server"), settings=settings) as running:
+        mirror = running.api("mirrored")
+        wait_until(lambda: "synced-at" in mirror.get(mirror.earmark("/mirror")).json, "the first sync")
+        yield running
+
+
+@pytest.fixture(scope="module")
+def scene(mirroring):
     """Root's client of a catalog with one of everything, named as the requests will name it, and more that is not."""
-    root = server.api().create_catalog(owner=SECRET)
-    server.api().create_catalog(unique(SECRET))
+    root = mirroring.api().create_catalog(owner=SECRET)
+    root.create_catalog(unique(SECRET))
     root.version = root.create_tag("pii", comment=SECRET)["version"]
     for tag in [SECRET, f"{SECRET}_dropped"]:
         root.create_tag(tag)
@@ -109,6 +131,8 @@ def requests(scene):
             continue
         method, pattern = route["method"], re.sub(r"\{.*?\}", "{}", route["pattern"])
         path = re.sub(r"\{(.*?)\}", lambda found: names.get(found[1], "0"), route["pattern"])
+        if "/mirror" in pattern:
+            path = path.replace(scene.catalog, "mirrored")
         options = {}
         if method in ("POST", "PUT"):
             fitting = [body for end, body in bodies(scene).items() if pattern.endswith(end)]
@@ -152,6 +176,16 @@ def test_a_principal_with_no_grants_gets_no_data_and_changes_nothing(scene):
         if reply.status not in (200, 403, 404) or SECRET in reply.text or revision(scene) != before:
             faults.append((method, path, reply))
     assert faults == []
+
+
+def test_a_mirror_gives_no_more_of_its_upstream(scene):
+    user, shown_to_root = scene.principal(), 0
+    for method, path, options in requests(scene):
+        if method == "GET":
+            mirrored = path.replace(scene.catalog, "mirrored")
+            assert SECRET not in user.get(mirrored, **options).text, mirrored
+            shown_to_root += "/namespaces" in path and SECRET in scene.get(mirrored, **options).text
+    assert shown_to_root >= 3
 
 
 def test_the_same_reads_do_show_root_the_data(scene):
