@@ -65,6 +65,38 @@ def test_one_request_looks_up_a_bounded_number_of_names(upstream, follow):
     assert set_all(api, targets).ok()["added"] == 1100
 
 
+def test_an_upstream_that_hangs_gets_only_a_few_callers_to_wait(upstream, follow):
+    upstream.add("s.t")
+    api = follow()
+    gate = Gate()
+    upstream.script = lambda seen: gate.hold() if seen.what == "table" else None
+    with ThreadPoolExecutor(8) as pool:
+        loads = [pool.submit(api.get, api.table_path("s", "t")) for _ in range(8)]
+        wait_until(lambda: upstream.count("table") == 8)
+        time.sleep(2.1)
+        api.get(api.table_path("s", "t")).refused(503, saying="not answering")
+        gate.open()
+        assert {load.result().status for load in loads} == {200}
+    api.get(api.table_path("s", "t")).ok()
+
+
+def test_a_reader_of_a_dormant_table_sees_nothing_until_it_returns(upstream, follow):
+    upstream.add("s.t")
+    api = follow()
+    api.assign("note", table_target("s", "t"), "x").ok()
+    user = api.principal(("TAG_READ", "note"), ("TABLE_READ_PROPERTIES", table_target("s", "t")))
+    table = upstream.tables.pop(("s", "t"))
+    sync(api)
+    assert carriers(user, "note") == {}
+    assert api.get(api.earmark("/tags/note/usage")).ok()["total"] == 0
+    assert api.sql("SELECT * FROM system.tag_history").ok()["data"]
+    grants = api.get(f"{MANAGEMENT}/catalogs/prod/catalog-roles/{user.role}/grants").ok()["grants"]
+    assert [grant["type"] for grant in grants] == ["tag"]
+    upstream.tables["s", "back"] = table
+    sync(api)
+    assert carriers(user, "note") == {"s.back": "x"}
+
+
 def test_a_caller_without_the_privilege_causes_no_call_and_learns_nothing(upstream, follow):
     upstream.namespaces |= {("sales",), ("hr",)}
     api = follow()

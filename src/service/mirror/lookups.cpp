@@ -60,8 +60,18 @@ Lookups::Lookups(const Caller& system, const std::string& catalog, Upstream& ups
       upstream_(upstream),
       patience_{std::move(stop), kLookupTimeoutMs, kLookupRetryForMs} {}
 
-bool Lookups::can_ask_for(const Name& name) {
-  return upstream_.covers(name) && !upstream_.why_unusable(name, patience_);
+std::optional<Loaded> Lookups::ask(const Name& name, bool all_snapshots) {
+  std::optional<Loaded> loaded;
+  if (!upstream_.covers(name)) return loaded;
+  turnstile_.pass([&] {
+    if (upstream_.why_unusable(name, patience_)) return;
+    if (name.kind != Kind::namespace_) {
+      loaded = upstream_.load(name, patience_, nullptr, all_snapshots);
+    } else if (upstream_.has_namespace(name.path, patience_)) {
+      loaded = Loaded{.sighting = {.name = name}};
+    }
+  });
+  return loaded;
 }
 
 void Lookups::discover(const Caller& caller, std::span<const Target> targets) {
@@ -98,12 +108,7 @@ void Lookups::discover(const Caller& caller, std::span<const Target> targets) {
   for_each_in_parallel(found.size(), std::min(upstream_.parallelism(), kMaxLookupThreads), [&](std::size_t index) {
     const Name& name = names[index];
     try {
-      if (!can_ask_for(name)) return;
-      if (name.kind == Kind::namespace_) {
-        if (upstream_.has_namespace(name.path, patience_)) found[index] = Sighting{.name = name};
-      } else if (std::optional<Loaded> loaded = upstream_.load(name, patience_)) {
-        found[index] = std::move(loaded->sighting);
-      }
+      if (std::optional<Loaded> loaded = ask(name)) found[index] = std::move(loaded->sighting);
     } catch (const Error& error) {
       // A name that the upstream refuses for good is as missing as one that it lacks.
       if (error.kind() != ErrorKind::unavailable) return;
@@ -142,7 +147,7 @@ void Lookups::adopt(Id catalog, const std::vector<Path>& namespaces, std::vector
   std::erase_if(sightings, [&](const Sighting* sighting) {
     if (const auto home = homes.find(sighting); home != homes.end() && home->second != sighting->name) {
       try {
-        const std::optional<Loaded> there = upstream_.load(home->second, patience_);
+        const std::optional<Loaded> there = ask(home->second);
         if (there && there->sighting.uuid == sighting->uuid) return true;
       } catch (const Error& error) {
         // The old name stays out of the message: the caller may have no right to it.
@@ -180,7 +185,7 @@ LiveObject Lookups::load(const Caller& caller, const Name& name, bool all_snapsh
 
   std::optional<Loaded> loaded;
   try {
-    if (can_ask_for(name)) loaded = upstream_.load(name, patience_, nullptr, all_snapshots);
+    loaded = ask(name, all_snapshots);
   } catch (const Error& error) {
     fail(error.kind() == ErrorKind::forbidden ? ErrorKind::forbidden : ErrorKind::unavailable,
          "Mirror {} could not read {} from its upstream. {}", printable(catalog_), label_of(name), error.what());

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
 
 #include "service/mirror/mirrors.hpp"
+#include "service/mirror/turnstile.hpp"
 #include "service/mirror/upstream.hpp"
 
 namespace earmark::service::mirroring {
@@ -20,7 +22,8 @@ class Lookups {
   LiveObject load(const Caller& caller, const Name& name, bool all_snapshots);
 
  private:
-  bool can_ask_for(const Name& name);
+  /// Absent if the upstream lacks it or the mirror leaves it out. A namespace has only its name.
+  std::optional<Loaded> ask(const Name& name, bool all_snapshots = false);
   /// Stores what was seen, unless the upstream still has the object under the name that it has here.
   void adopt(Id catalog, const std::vector<Path>& namespaces, std::vector<const Sighting*> sightings, Revision since);
 
@@ -28,6 +31,7 @@ class Lookups {
   const std::string& catalog_;
   Upstream& upstream_;
   Patience patience_;
+  Turnstile turnstile_;
 };
 
 }  // namespace earmark::service::mirroring

@@ -1,0 +1,1 @@
+target_link_libraries(earmark_service PRIVATE Boost::url)
