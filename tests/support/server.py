@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from support.api import Api
+from support.postgres import fresh_database
 from support.web import Client, wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,9 +38,9 @@ def run_earmark(*arguments, env, stdin="", status=0, cwd=None, timeout=120):
 def fresh_store(kind):
     """The --store of an empty store of that kind (None for the embedded one). A URL is taken as it is."""
     if kind == "postgres":
-        from support.postgres import fresh_database
-
-        return fresh_database()
+        url = fresh_database()
+        run_earmark("migrate", "--store", url, env=isolated_environment(ROOT / "build"))
+        return url
     return {"sqlite": None, "memory": "memory:"}.get(kind, kind)
 
 
