@@ -108,11 +108,12 @@ http::Response list_held_privileges(Call& call) {
 
 void add_console_routes(Routes& routes, const Context& context) {
   add_console_files(routes);
-  const std::string base = "/api/earmark/v1";
-  routes.push_back({.pattern = base + "/issuers",
+  // One of the console's own files: the sign-in page reads it before there is a token.
+  routes.push_back({.pattern = "/issuers.json",
                     .handle = [&signer = context.authenticator](Call& call) { return list_issuers(call, signer); },
                     .lane = Lane::sign_in,
                     .auth = Auth::open});
+  const std::string base = "/api/earmark/v1";
   routes.push_back({.pattern = base + "/me", .handle = who_is_calling});
   routes.push_back({.pattern = base + "/catalogs", .handle = list_known_catalogs});
   routes.push_back({.pattern = base + "/{catalog}/children", .handle = list_known_children, .wording = tag_wording});

@@ -52,7 +52,7 @@ export function keepSignedIn(): void {
 }
 
 export async function issuers(realm: string, signal: AbortSignal): Promise<Issuer[]> {
-  return (await request<{ issuers: Issuer[] }>("GET", "/api/earmark/v1/issuers", { realm, signal })).issuers;
+  return (await request<{ issuers: Issuer[] }>("GET", "/issuers.json", { realm, signal })).issuers;
 }
 
 function base64Url(bytes: Uint8Array): string {

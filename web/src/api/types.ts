@@ -84,6 +84,10 @@ export interface HistoryEntry {
   tag?: string;
   target?: Target;
   "old-target"?: Target;
+  "old-tag"?: string;
+  grantee?: string;
+  privilege?: string;
+  role?: string;
   "old-values"?: string[];
   "new-values"?: string[];
 }

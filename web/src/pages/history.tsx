@@ -28,8 +28,16 @@ export function Difference({ before = [], after = [] }: { before?: string[]; aft
   );
 }
 
+/** What an entry has to say that is not a value. */
+function remarkOf(catalog: string, entry: HistoryEntry): string | undefined {
+  if (entry.grantee)
+    return `${entry.privilege ?? entry.role} ${entry.action === "grant" ? "to" : "from"} ${entry.grantee}`;
+  const former = entry["old-target"] ? fullName(catalog, entry["old-target"]) : entry["old-tag"];
+  return former && `Was ${former}`;
+}
+
 function Entry({ catalog, entry }: { catalog: string; entry: HistoryEntry }) {
-  const former = entry["old-target"] && fullName(catalog, entry["old-target"]);
+  const remark = remarkOf(catalog, entry);
   return (
     <>
       <td class="muted">
@@ -39,9 +47,9 @@ function Entry({ catalog, entry }: { catalog: string; entry: HistoryEntry }) {
       <td>{capitalised(entry.action.replaceAll("-", " "))}</td>
       <td>{entry.tag && <TagName catalog={catalog} name={entry.tag} />}</td>
       <td>{entry.target && <ObjectName catalog={catalog} target={entry.target} />}</td>
-      <td>
-        {former ? (
-          <span class="muted">Was {former}</span>
+      <td title={remark}>
+        {remark ? (
+          <span class="muted">{remark}</span>
         ) : (
           <Difference before={entry["old-values"]} after={entry["new-values"]} />
         )}
@@ -68,11 +76,11 @@ export function HistoryList({ catalog, tag, target }: { catalog: string; tag?: s
             head={
               <>
                 <th class="w-time">When</th>
-                <th class="w-type">Who</th>
+                <th class="w-who">Who</th>
                 <th class="w-action">What</th>
                 <th class="w-tag">Tag</th>
                 <th>Object</th>
-                <th class="w-column">Values</th>
+                <th>Details</th>
               </>
             }
             cells={(entry) => <Entry catalog={catalog} entry={entry} />}

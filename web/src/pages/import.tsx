@@ -33,7 +33,7 @@ function Refusal({ error }: { error: Error }) {
   const faults = error instanceof ApiError ? error.faults : [];
   return (
     <Notice tone="error">
-      <strong>{error.message}</strong>
+      {faults.length > 0 ? <strong>Nothing was changed. Mend the file, and upload it again.</strong> : error.message}
       <ul class="faults">
         {faults.map(({ line, message }) => (
           <li key={`${line} ${message}`}>

@@ -58,7 +58,8 @@ export function SignInPage() {
         </button>
       </form>
       <p class="hint">
-        An administrator gives you an id and a secret with <code>earmark principal create</code>.
+        An administrator gives you an id and a secret with <code>earmark principal create</code>.<br />
+        On a new server, root's are in <code>~/.config/earmark/credentials.json</code>.
       </p>
     </main>
   );

@@ -47,7 +47,7 @@ function Result({ result }: { result: SqlResult }) {
             label="Result"
             rows={rows}
             head={columns.map((name, index) => (
-              <th key={index} class="w-time code" title={name}>
+              <th key={index} class="w-field code" title={name}>
                 {name}
               </th>
             ))}

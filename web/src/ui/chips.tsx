@@ -4,12 +4,13 @@ import { fullName, nouns, shownValue } from "../lib/names";
 import { objectLink, tagLink } from "../lib/route";
 import { Icon, IconButton } from "./icon";
 
-const hues = [175, 255, 300, 145, 215, 345, 95];
+/** No amber or red, which mean that something is wrong. */
+const hues = [255, 145, 345, 215, 300, 175];
 
 /** A tag has the same colour on every page. */
 export function tagColour(name: string) {
   let hash = 0;
-  for (const character of name) hash = (hash * 31 + (character.codePointAt(0) ?? 0)) % 65_521;
+  for (const character of name) hash = (hash * 149 + (character.codePointAt(0) ?? 0)) % 65_521;
   return { "--hue": String(hues[hash % hues.length]) };
 }
 

@@ -48,7 +48,7 @@ export function Tree({ catalogs, catalog, target, hidden }: Props) {
   useEffect(() => {
     if (revealed.current === href || hidden) return;
     for (const node of way) model.setOpen(node, true);
-    if (!selected) return;
+    if (!selected && way.at(-1)?.branch?.state === "loading") return;
     revealed.current = href;
     moveTo(selected);
   });

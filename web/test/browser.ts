@@ -1,0 +1,113 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { after, test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+import type { Target } from "../src/api/types";
+import { type Credentials, root, type Scene, setting, url } from "./scene";
+
+const patienceMs = Number(process.env.EARMARK_TEST_PATIENCE_MS ?? 60_000);
+const only = new RegExp(process.env.EARMARK_TEST_FLOWS ?? "");
+
+let browser: Browser | undefined;
+after(() => browser?.close());
+
+function launch(): Promise<Browser> {
+  const quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+  const noLookups = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+  const args = ["--disable-gpu", "--no-first-run", "--no-proxy-server", noLookups, ...quiet];
+  return chromium.launch({ executablePath: setting("CHROMIUM"), args });
+}
+
+/** A test in a new browser profile. It also fails on a script error, a policy violation or an outside request. */
+export function flow(name: string, body: (page: Page) => Promise<void>): void {
+  if (!only.test(name)) return;
+  test(name, async () => {
+    browser ??= await launch();
+    const permissions = ["clipboard-read", "clipboard-write"];
+    const context = await browser.newContext({ viewport: { width: 1280, height: 760 }, locale: "en-GB", permissions });
+    context.setDefaultTimeout(patienceMs);
+    const faults: string[] = [];
+    const ours = [url, setting("EARMARK_ISSUER")];
+    context.on("request", (request) => {
+      if (!ours.includes(new URL(request.url()).origin)) faults.push(`outside request: ${request.url()}`);
+    });
+    context.on("weberror", (error) => faults.push(String(error.error().stack)));
+    context.on("console", (message) => {
+      const refusedCall = /responded with a status of 4|ERR_INTERNET_DISCONNECTED/.test(message.text());
+      if (message.type() === "error" && !refusedCall) faults.push(message.text());
+    });
+    const page = await context.newPage();
+    try {
+      await body(page);
+    } catch (thrown) {
+      console.log(faults, (await page.locator("body").innerText()).slice(0, 1000));
+      throw thrown;
+    } finally {
+      await context.close();
+    }
+    assert.deepEqual(faults, []);
+  });
+}
+
+export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
+export const anchor = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
+export const field = (within: Page | Locator, name: string) => within.getByLabel(name, { exact: true });
+export const branch = (page: Page, name: string) => page.getByRole("treeitem", { name, exact: true });
+export const rows = (page: Page, table: string) => page.locator(`table[aria-label="${table}"] tbody tr`);
+export const sees = (within: Page | Locator, text: string) => within.getByText(text).first().waitFor();
+export const titled = (page: Page, name: string) => page.getByRole("heading", { name, exact: true }).waitFor();
+
+export async function eventually<T>(read: () => Promise<T>, wanted: T): Promise<void> {
+  const deadline = Date.now() + patienceMs;
+  while (!isDeepStrictEqual(await read(), wanted) && Date.now() < deadline) {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+  assert.deepEqual(await read(), wanted);
+}
+
+/** Waits until that column (from 1) of a table reads so. */
+export function lists(page: Page, table: string, position: number, wanted: string[]): Promise<void> {
+  return eventually(() => rows(page, table).locator(`td:nth-child(${position})`).allTextContents(), wanted);
+}
+
+export async function signIn(page: Page, who: Credentials): Promise<void> {
+  await field(page, "Client id").fill(who.clientId);
+  await field(page, "Client secret").fill(who.clientSecret);
+  await page.keyboard.press("Enter");
+}
+
+export function browsing({ type, path = [] }: Target): string {
+  return `browse?${new URLSearchParams([["type", type], ...path.map((name) => ["path", name])])}`;
+}
+
+export function visit(page: Page, scene: Scene, place: string) {
+  return page.goto(`${url}/#/${encodeURIComponent(scene.catalog)}/${place}`);
+}
+
+/** Opens a link, as someone who must first sign in. */
+export async function enter(page: Page, scene: Scene, place: string, who = root): Promise<void> {
+  await visit(page, scene, place);
+  await signIn(page, who);
+  await button(page, "Sign out").waitFor();
+}
+
+export async function download(page: Page): Promise<string> {
+  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Download CSV").click()]);
+  return readFile(await saved.path(), "utf8");
+}
+
+export function upload(page: Page, text: string, name = "tags.csv") {
+  return field(page, "Spreadsheet").setInputFiles({ name, mimeType: "text/csv", buffer: Buffer.from(text) });
+}
+
+/** Saves the page in both themes, if $EARMARK_SCREENSHOTS names a folder. */
+export async function picture(page: Page, name: string): Promise<void> {
+  const folder = process.env.EARMARK_SCREENSHOTS;
+  if (!folder) return;
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+    await page.screenshot({ path: `${folder}/${name}-${colorScheme}.png`, animations: "disabled" });
+  }
+}

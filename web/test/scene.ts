@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import type { ObjectTag, Tag, Target } from "../src/api/types";
+
+export function setting(name: string): string {
+  const value = process.env[name];
+  assert.ok(value, `${name} is not set: run these tests with "pytest tests/web"`);
+  return value;
+}
+
+export interface Credentials {
+  clientId: string;
+  clientSecret: string;
+}
+
+export const url = setting("EARMARK_URL");
+export const root = { clientId: setting("EARMARK_CLIENT_ID"), clientSecret: setting("EARMARK_CLIENT_SECRET") };
+const management = "/api/management/v1";
+
+export const namespace = (...path: string[]): Target => ({ type: "namespace", path });
+export const table = (...path: string[]): Target => ({ type: "table-like", path });
+export const column = (of: Target, name: string): Target => ({ type: "column", path: of.path, column: [name] });
+
+/** Calls the API as root. */
+export async function call<T>(method: string, path: string, json?: unknown): Promise<T> {
+  const headers = { Authorization: `Bearer ${setting("TOKEN")}`, "Content-Type": "application/json" };
+  const response = await fetch(url + path, { method, headers, body: JSON.stringify(json) });
+  const text = await response.text();
+  assert.ok(response.ok, `${method} ${path}: ${text}`);
+  return text ? JSON.parse(text) : (undefined as T);
+}
+
+/** A catalog of one test's own, which it fills and inspects behind the console's back. */
+export class Scene {
+  private constructor(readonly catalog: string) {}
+
+  static async empty(name = `lake_${randomUUID().slice(0, 4)}`): Promise<Scene> {
+    const location = `${setting("EARMARK_WAREHOUSE")}/${randomUUID()}`;
+    const storageConfigInfo = { storageType: "FILE", allowedLocations: [location] };
+    const catalog = { type: "INTERNAL", name, properties: { "default-base-location": location }, storageConfigInfo };
+    await call("POST", `${management}/catalogs`, { catalog });
+    return new Scene(name);
+  }
+
+  /** `shop` is internal, and its `buyers.mail` is an email; `payroll` has no tags. */
+  static async shop(): Promise<Scene> {
+    const scene = await Scene.empty();
+    await Promise.all([scene.addNamespace("shop"), scene.addNamespace("payroll")]);
+    await Promise.all([
+      scene.addTable(buyers, ["id", "mail", "phone", "city"]),
+      scene.addTable(table("shop", "orders"), ["id", "total"]),
+      scene.addTable(table("payroll", "salaries"), ["id", "amount"]),
+      scene.addTag("sensitivity", ["public", "internal", "secret"], { comment: "How widely data may be shared" }),
+      scene.addTag("pii", ["email", "phone"], { "target-types": ["column"] }),
+      scene.addTag("owner", [], { "target-types": ["namespace", "table-like"] }),
+    ]);
+    await scene.set("sensitivity", namespace("shop"), "internal");
+    await scene.set("pii", column(buyers, "mail"), "email");
+    return scene;
+  }
+
+  private at(api: string, rest: string): string {
+    return `/api/${api}/v1/${encodeURIComponent(this.catalog)}/${rest}`;
+  }
+
+  private inNamespace(api: string, { path = [] }: Target, rest: string): string {
+    return this.at(api, `namespaces/${encodeURIComponent(path.slice(0, -1).join("\x1f"))}/${rest}`);
+  }
+
+  addNamespace(...levels: string[]) {
+    return call("POST", this.at("catalog", "namespaces"), { namespace: levels });
+  }
+
+  addTable(target: Target, columns: string[]) {
+    const fields = columns.map((name, index) => ({ id: index + 1, name, type: "string", required: false }));
+    const schema = { type: "struct", "schema-id": 0, fields };
+    return call("POST", this.inNamespace("catalog", target, "tables"), { name: target.path?.at(-1), schema });
+  }
+
+  addGenericTable(target: Target) {
+    const body = { name: target.path?.at(-1), format: "csv" };
+    return call("POST", this.inNamespace("catalog/polaris", target, "generic-tables"), body);
+  }
+
+  addTag(name: string, values: string[], more = {}) {
+    const allowed = values.length > 0 ? { "allowed-values": values } : { "any-value": true };
+    return call("POST", this.at("catalog/polaris", "tags"), { name, ...allowed, ...more });
+  }
+
+  async tag(name: string): Promise<Tag | undefined> {
+    return (await call<{ tags: Tag[] }>("GET", this.at("earmark", "tags"))).tags.find((tag) => tag.name === name);
+  }
+
+  async updateTag(name: string, changes: object) {
+    const version = { "current-tag-version": (await this.tag(name))?.version };
+    return call("PUT", this.at("catalog/polaris", `tags/${name}`), { ...changes, ...version });
+  }
+
+  set(tag: string, target: Target, value: string) {
+    return call("POST", this.at("earmark", "batch"), { changes: [{ op: "set", tag, target, values: [value] }] });
+  }
+
+  async sql(sql: string) {
+    const reply = await call<{ error: unknown }>("POST", "/v1/query", { sql, session: { catalog: this.catalog } });
+    assert.equal(reply.error, null);
+  }
+
+  /** What is set directly on a table or a column of a top-level namespace, or on that namespace. */
+  async tagsOf({ path = [], column: names = [] }: Target): Promise<Record<string, string | undefined>> {
+    const keys = ["namespace", "target-name", "column"];
+    const query = new URLSearchParams([...path, ...names].map((name, index) => [String(keys[index]), name]));
+    const reply = await call<{ "object-tags": ObjectTag[] }>("GET", this.at("catalog/polaris", `object-tags?${query}`));
+    return Object.fromEntries(reply["object-tags"].map(({ tag, values }) => [tag.name, values[0]]));
+  }
+
+  /** A principal role that holds these grants here. */
+  async addRole(name: string, grants: object[]) {
+    const roles = `${management}/catalogs/${this.catalog}/catalog-roles`;
+    await call("POST", `${management}/principal-roles`, { principalRole: { name } });
+    await call("POST", roles, { catalogRole: { name } });
+    await call("PUT", `${management}/principal-roles/${name}/catalog-roles/${this.catalog}`, { catalogRole: { name } });
+    for (const grant of grants) await call("PUT", `${roles}/${name}/grants`, { grant });
+  }
+
+  async addUser(name: string, grants: object[]): Promise<Credentials> {
+    const made = await call<{ credentials: Credentials }>("POST", `${management}/principals`, { principal: { name } });
+    await this.addRole(name, grants);
+    await call("PUT", `${management}/principals/${name}/principal-roles`, { principalRole: { name } });
+    return made.credentials;
+  }
+}
+
+export const buyers = table("shop", "buyers");

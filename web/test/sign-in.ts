@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { button, enter, eventually, field, flow, picture, sees, signIn, titled, visit } from "./browser";
+import { call, root, Scene, url } from "./scene";
+
+flow("a wrong secret is refused, the right one leads to the link, and signing out forgets it", async (page) => {
+  const scene = await Scene.empty();
+  await visit(page, scene, "tags");
+  await signIn(page, { ...root, clientSecret: "wrong" });
+  await page.getByRole("alert").waitFor();
+  await picture(page, "sign-in");
+  await signIn(page, root);
+  await titled(page, "No tags yet");
+  await picture(page, "empty");
+  await page.reload();
+  await titled(page, "No tags yet");
+  const kept = () => page.evaluate(() => JSON.stringify([sessionStorage, localStorage]));
+  assert.ok(!(await kept()).includes(root.clientSecret));
+  await button(page, "Sign out").click();
+  await field(page, "Client id").waitFor();
+  assert.doesNotMatch(await kept(), /token/);
+});
+
+flow("signing in through the issuer returns to the link, with the claimed role", async (page) => {
+  const scene = await Scene.shop();
+  await scene.addRole("analysts", [{ type: "catalog", privilege: "TAG_READ" }]);
+  await visit(page, scene, "tags");
+  await button(page, "Continue with Acme").click();
+  await sees(page, "How widely data may be shared");
+  await eventually(() => page.locator(".user").innerText(), "ana");
+  assert.equal(page.url(), `${url}/#/${scene.catalog}/tags`);
+
+  await button(page, "Sign out").click();
+  await page.goto(`${url}/?code=stray&state=stray`);
+  await sees(page, "not started in this tab");
+});
+
+flow("a token is renewed in time, and a session that has ended says so", async (page) => {
+  const scene = await Scene.empty();
+  const user = await scene.addUser("leaver", [{ type: "catalog", privilege: "TAG_READ" }]);
+  await page.clock.install();
+  await enter(page, scene, "tags", user);
+  await titled(page, "No tags yet");
+  const [renewal] = await Promise.all([page.waitForResponse("**/oauth/tokens"), page.clock.fastForward("40:00")]);
+  assert.equal(renewal.status(), 200);
+  await call("DELETE", "/api/management/v1/principals/leaver");
+  await page.reload();
+  await sees(page, "Your session has ended");
+});
+
+flow("the theme follows the system until one is chosen", async (page) => {
+  const theme = () => page.locator("html").getAttribute("data-theme");
+  await page.emulateMedia({ colorScheme: "dark" });
+  await enter(page, await Scene.empty(), "tags");
+  assert.equal(await theme(), "dark");
+  await button(page, "Light theme").click();
+  await page.reload();
+  assert.equal(await theme(), "light");
+});
