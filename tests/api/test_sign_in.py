@@ -2,6 +2,7 @@
 
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote_plus, urlencode
 
 import pytest
@@ -189,3 +190,13 @@ def test_a_later_start_changes_nothing_and_no_secret_is_kept(start_server, durab
 def test_bad_bootstrap_credentials_stop_the_start(make_server, given):
     log = make_server(env={"EARMARK_BOOTSTRAP_CREDENTIALS": given}).refusal()
     assert "hunter2" not in log and ("EARMARK_BOOTSTRAP_CREDENTIALS" in log or "client id" in log)
+
+
+def test_servers_that_start_together_make_one_root(make_server):
+    first = make_server(store="postgres")
+    servers = [first, *(make_server(store=first.store, data=first.data) for _ in range(2))]
+    with ThreadPoolExecutor(len(servers)) as pool:
+        list(pool.map(lambda each: each.start(), servers))
+    assert sum("Made a realm" in each.log for each in servers) == 1
+    for each in servers:
+        assert len(each.client(first.api().token).get(f"{MANAGEMENT}/principals").ok()["principals"]) == 1
