@@ -70,6 +70,9 @@ class OpenApi:
         response = response or responses.get("default")
         assert response, f"{what} has a status that is not listed: {reply!r}"
         schema = (self._resolve(response) or {}).get("content", {}).get("application/json", {}).get("schema")
+        if schema == {"$ref": "#/components/schemas/ErrorModel"}:
+            # A slip in Iceberg's routes for views: their own examples, and every client, wrap the model.
+            schema = {"$ref": "#/components/schemas/IcebergErrorResponse"}
         if schema and method != "HEAD" and self._resolve(schema):
             self._validate(schema, reply.json, what)
         return reply

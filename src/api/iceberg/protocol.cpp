@@ -8,22 +8,10 @@
 namespace earmark::api {
 
 Wording iceberg_wording(const Error& error) {
-  switch (error.kind()) {
-    case ErrorKind::not_found:
-      if (error.subject() == Subject::catalog) return {404, "NoSuchWarehouseException"};
-      if (error.subject() == Subject::namespace_) return {404, "NoSuchNamespaceException"};
-      return {404, error.subject() == Subject::view ? "NoSuchViewException" : "NoSuchTableException"};
-    case ErrorKind::conflict:
-      return {409, "CommitFailedException"};
-    case ErrorKind::not_empty:
-      return {409, "NamespaceNotEmptyException"};
-    case ErrorKind::unsupported:
-      return {400, "BadRequestException"};
-    case ErrorKind::outcome_unknown:
-      return {500, "CommitStateUnknownException"};
-    default:
-      return common_wording(error);
-  }
+  if (error.kind() != ErrorKind::not_found) return common_wording(error);
+  if (error.subject() == Subject::catalog) return {404, "NoSuchWarehouseException"};
+  if (error.subject() == Subject::namespace_) return {404, "NoSuchNamespaceException"};
+  return {404, error.subject() == Subject::view ? "NoSuchViewException" : "NoSuchTableException"};
 }
 
 Wording table_wording(const Error& error) {

@@ -1,0 +1,3 @@
+from support.lakehouse import engine
+
+__all__ = ["engine"]
