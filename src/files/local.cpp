@@ -162,7 +162,7 @@ class LocalBackend final : public Backend {
     // Opening a pipe would otherwise wait for its writer.
     const Descriptor file(::openat(folder.get(), visit.name(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     if (!file && errno == ENOENT) return std::nullopt;
-    struct stat status {};
+    struct stat status{};
     visit.check(file && ::fstat(file.get(), &status) == 0);
     if (!S_ISREG(status.st_mode)) fail(ErrorKind::invalid, "{} is not a file.", printable(location));
     if (static_cast<std::size_t>(status.st_size) > max_bytes) {

@@ -50,7 +50,8 @@ void FieldHistory::check_agrees(const FieldHistory& other) const {
   for (const auto& [id, places] : places_) {
     const auto others = other.places_.find(id);
     if (others == other.places_.end()) continue;
-    if (std::find_first_of(places.begin(), places.end(), others->second.begin(), others->second.end()) == places.end()) {
+    if (std::find_first_of(places.begin(), places.end(), others->second.begin(), others->second.end()) ==
+        places.end()) {
       fail(ErrorKind::invalid,
            "The field id {} is '{}' in the table but '{}' in the new metadata. Drop the table, then register it.", id,
            printable(places.begin()->second), printable(others->second.begin()->second));

@@ -17,7 +17,8 @@ std::set<std::int64_t> source_ids(const Fields& field) {
 
 bool is_sized_transform(std::string_view transform, std::string_view opening) {
   if (!transform.starts_with(opening) || !transform.ends_with(']')) return false;
-  const std::int64_t size = parse_integer(transform.substr(opening.size(), transform.size() - opening.size() - 1)).value_or(0);
+  const std::int64_t size =
+      parse_integer(transform.substr(opening.size(), transform.size() - opening.size() - 1)).value_or(0);
   return size > 0 && size <= INT32_MAX;
 }
 

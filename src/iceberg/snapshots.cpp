@@ -221,7 +221,8 @@ void SnapshotEditor::set_statistics(std::string_view list, const JsonObject& fil
 }
 
 void SnapshotEditor::remove_statistics(std::string_view list, const std::set<std::int64_t>& ids) {
-  remove_where(list_at(metadata_, list), [&](const Json& file) { return ids.contains(number_at(file, "snapshot-id")); });
+  remove_where(list_at(metadata_, list),
+               [&](const Json& file) { return ids.contains(number_at(file, "snapshot-id")); });
 }
 
 }  // namespace earmark::iceberg

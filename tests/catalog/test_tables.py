@@ -28,6 +28,15 @@ def test_a_table_is_a_real_file(engine, version):
     assert engine.load("a b/é").ok()["metadata"] == done["metadata"]
 
 
+def test_a_plus_in_a_path_is_a_space_only_from_the_java_client(api):
+    api.create_namespace("x y")
+    api.create_table("x y", "é b+")
+    java = {"X-Client-Version": "Apache Iceberg 1.4.1"}
+    api.get(api.iceberg("/namespaces/x+y/tables/%C3%A9+b%2B"), headers=java).ok()
+    api.get(api.iceberg("/namespaces/x%20y/tables/%C3%A9%20b+")).ok()
+    api.get(api.iceberg("/namespaces/x+y/tables/%C3%A9+b%2B")).refused(404)
+
+
 def test_what_is_missing_or_taken(engine, api):
     engine.create().ok()
     before = engine.files()
@@ -220,6 +229,11 @@ def test_labels_are_the_effective_tags_and_change_the_etag(engine, api):
     assert "labels" not in Engine(api.principal("TABLE_CREATE")).create("v").ok()
 
 
+def overwrite(engine):
+    root = Engine(engine.api.server.api(engine.api.catalog))
+    return engine.register("t", root.load().ok()["metadata-location"], overwrite=True)
+
+
 OPERATIONS = {
     "create": (["TABLE_CREATE"], lambda e: e.create("new")),
     "stage": (["TABLE_CREATE"], lambda e: e.create("new", stage_create=True)),
@@ -228,6 +242,7 @@ OPERATIONS = {
     "exists": (["TABLE_READ_PROPERTIES"], lambda e: e.api.head(e.path("/tables/t"))),
     "commit": (["TABLE_WRITE_PROPERTIES"], lambda e: e.commit(setting(k="v"))),
     "rename": (["TABLE_DROP", "TABLE_CREATE"], lambda e: e.rename("t", "u")),
+    "overwrite": (["TABLE_CREATE", "TABLE_DROP", "TABLE_WRITE_PROPERTIES"], overwrite),
     "drop": (["TABLE_DROP"], lambda e: e.drop()),
     "purge": (["TABLE_DROP", "TABLE_WRITE_DATA"], lambda e: e.drop(purge="True")),
     "unregister": (["TABLE_DROP", "TABLE_READ_PROPERTIES"], lambda e: e.api.post(e.path("/tables/t/unregister"))),

@@ -13,7 +13,7 @@ from support.server import isolated_environment
 from support.web import Client, wait_until
 
 PREFIX = os.environ.get("EARMARK_TRINO")
-pytestmark = pytest.mark.skipif(not PREFIX, reason="Trino is large: set EARMARK_TRINO to run this")
+pytestmark = [pytest.mark.opt_in, pytest.mark.skipif(not PREFIX, reason="Trino is large: set EARMARK_TRINO")]
 
 
 def write_properties(path, properties):
@@ -98,11 +98,11 @@ def test_column_tags_follow_what_trino_does(api, trino):
     tags = {name: api.tags_of(column_target("shop", "customers", name)) for name in ("contact", "mail", "phone")}
     assert tags == {"contact": {"pii": "mail"}, "mail": {}, "phone": {}}
 
-    trino("CREATE TABLE shop.copy AS SELECT contact FROM shop.customers")
-    assert trino("SHOW TABLES FROM shop") == [["copy"], ["customers"]]
+    trino('CREATE TABLE shop."a copy" AS SELECT contact FROM shop.customers')
+    assert trino("SHOW TABLES FROM shop") == [["a copy"], ["customers"]]
     folder = local(Engine(api, "shop").load("customers").ok()["metadata"]["location"])
     assert list(folder.glob("data/*"))
     trino("DROP TABLE shop.customers")
     assert not folder.exists()
     assert api.get(api.polaris("/tags/pii/objects")).ok()["objects"] == []
-    assert trino("SELECT * FROM shop.copy") == [["b@example.com"]]
+    assert trino('SELECT * FROM shop."a copy"') == [["b@example.com"]]

@@ -28,13 +28,16 @@ std::vector<AdvertisedEndpoint> advertised_endpoints(const Routes& routes) {
     const std::string path =
         polaris ? "polaris/v1/{prefix" + pattern.substr(pattern.find('}')) : pattern.substr(kMount.size());
     const bool tags = polaris && pattern.find("/generic-tables") == std::string::npos;
-    const bool reads = route.method == http::Method::get || route.method == http::Method::head || path.ends_with("/metrics");
-    endpoints.push_back({fmt::format("{} {}", kMethods.at(static_cast<std::size_t>(route.method)), path), tags, tags || reads});
+    const bool reads =
+        route.method == http::Method::get || route.method == http::Method::head || path.ends_with("/metrics");
+    endpoints.push_back(
+        {fmt::format("{} {}", kMethods.at(static_cast<std::size_t>(route.method)), path), tags, tags || reads});
   }
   return endpoints;
 }
 
-JsonObject catalog_config(service::View& view, const std::string& warehouse, const std::vector<AdvertisedEndpoint>& all) {
+JsonObject catalog_config(service::View& view, const std::string& warehouse,
+                          const std::vector<AdvertisedEndpoint>& all) {
   service::Rights& rights = view.rights();
   const NodePtr node = service::require_catalog(view, warehouse);
   const Object& catalog = *node->object;
@@ -62,7 +65,8 @@ void add_iceberg_routes(Routes& routes, const Context& context) {
   const auto config = [endpoints = advertised_endpoints(routes)](Call& call) {
     std::string warehouse = call.query("warehouse").value_or("");
     if (warehouse.empty()) warehouse = service::kDefaultName;
-    return json_reply(service::read(call.caller(), [&](service::View& view) { return catalog_config(view, warehouse, endpoints); }));
+    return json_reply(
+        service::read(call.caller(), [&](service::View& view) { return catalog_config(view, warehouse, endpoints); }));
   };
   routes.push_back(iceberg_route(http::Method::get, "/api/catalog/v1/config", Lane::read, config));
 }

@@ -23,13 +23,14 @@ http::Response create_generic_table_reply(Call& call) {
 }
 
 http::Response load_generic_table_reply(Call& call) {
-  const service::Address address = entry_address(call, call.param("generic-table"));
-  return generic_table_reply(
-      address, service::read(call.caller(), [&](service::View& view) { return service::load_generic_table(view, address); }));
+  const service::Address address = entry_address(call, name_in_path(call, "generic-table"));
+  return generic_table_reply(address, service::read(call.caller(), [&](service::View& view) {
+                               return service::load_generic_table(view, address);
+                             }));
 }
 
 http::Response drop_generic_table_reply(Call& call) {
-  service::drop_entry(call.caller(), entry_address(call, call.param("generic-table")), Kind::generic_table);
+  service::drop_entry(call.caller(), entry_address(call, name_in_path(call, "generic-table")), Kind::generic_table);
   return no_content();
 }
 

@@ -11,7 +11,8 @@ http::Response namespace_reply(const Path& levels, const Properties& properties)
 
 http::Response list_namespaces_reply(Call& call) {
   const std::string parent = call.query("parent").value_or("");
-  return listing_reply(call, {call.param("prefix"), parent.empty() ? Path() : namespace_levels(parent)}, Kind::namespace_);
+  return listing_reply(call, {call.param("prefix"), parent.empty() ? Path() : namespace_levels(parent)},
+                       Kind::namespace_);
 }
 
 http::Response load_namespace_reply(Call& call) {
@@ -40,8 +41,9 @@ http::Response update_namespace_reply(const files::Storage& storage, Call& call)
   }
   const service::PropertyChanges changes =
       service::update_namespace(storage, call.caller(), namespace_address(call), updates, removals);
-  return json_reply(JsonObject{
-      {"updated", to_json(changes.updated)}, {"removed", to_json(changes.removed)}, {"missing", to_json(changes.missing)}});
+  return json_reply(JsonObject{{"updated", to_json(changes.updated)},
+                               {"removed", to_json(changes.removed)},
+                               {"missing", to_json(changes.missing)}});
 }
 
 Wording namespace_update_wording(const Error& error) {

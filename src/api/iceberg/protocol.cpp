@@ -26,7 +26,8 @@ Wording view_wording(const Error& error) {
 
 Route iceberg_route(http::Method method, std::string pattern, Lane lane, Handler handle,
                     Wording (*wording)(const Error&)) {
-  return {.method = method, .pattern = std::move(pattern), .handle = std::move(handle), .lane = lane, .wording = wording};
+  return {
+      .method = method, .pattern = std::move(pattern), .handle = std::move(handle), .lane = lane, .wording = wording};
 }
 
 Path namespace_levels(std::string_view joined) {
@@ -37,11 +38,28 @@ Path namespace_levels(std::string_view joined) {
   return levels;
 }
 
-service::Address namespace_address(const Call& call) {
-  return {call.param("prefix"), namespace_levels(call.param("namespace"))};
+std::string name_in_path(Call& call, std::string_view parameter) {
+  std::string name = call.param(parameter);
+  // Iceberg's Java client encodes a path as a form: a space as '+', and a plus as %2B. For others a '+' is itself.
+  if (name.find('+') == std::string::npos ||
+      !call.request().header("X-Client-Version").value_or("").starts_with("Apache Iceberg")) {
+    return name;
+  }
+  const std::string_view target = call.request().target;
+  const std::vector<std::string> segments = split(target.substr(0, target.find('?')), '/');
+  const std::size_t namespace_at = target.starts_with("/api/catalog/v1/") ? 6 : 7;
+  const std::string& sent = segments.at(namespace_at + (parameter == "namespace" ? 0 : 2));
+  for (std::size_t from = 0, to = 0; from < sent.size() && to < name.size(); from += sent[from] == '%' ? 3 : 1, ++to) {
+    if (sent[from] == '+') name[to] = ' ';
+  }
+  return name;
 }
 
-service::Address entry_address(const Call& call, std::string name) {
+service::Address namespace_address(Call& call) {
+  return {call.param("prefix"), namespace_levels(name_in_path(call, "namespace"))};
+}
+
+service::Address entry_address(Call& call, std::string name) {
   service::Address address = namespace_address(call);
   address.path.push_back(std::move(name));
   return address;
@@ -58,8 +76,8 @@ Path identifier_path(const Fields& request, std::string_view key) {
 http::Response listing_reply(Call& call, const service::Address& parent, Kind kind) {
   std::optional<service::PageRequest> page;
   if (call.query("pageToken") || call.query("pageSize")) page = call.page();
-  const service::Page<store::Entry> listing =
-      service::read(call.caller(), [&](service::View& view) { return service::list_contents(view, parent, kind, page); });
+  const service::Page<store::Entry> listing = service::read(
+      call.caller(), [&](service::View& view) { return service::list_contents(view, parent, kind, page); });
 
   // Every row starts alike, and ends in its name.
   const bool namespaces = kind == Kind::namespace_;

@@ -21,10 +21,12 @@ Route iceberg_route(http::Method method, std::string pattern, Lane lane, Handler
 
 /// Levels joined by U+001F.
 Path namespace_levels(std::string_view joined);
+/// A namespace, table or view parameter of the route's path, as its client meant it.
+std::string name_in_path(Call& call, std::string_view parameter);
 /// The namespace in the route's path.
-service::Address namespace_address(const Call& call);
+service::Address namespace_address(Call& call);
 /// The thing of that name in it.
-service::Address entry_address(const Call& call, std::string name);
+service::Address entry_address(Call& call, std::string name);
 /// From `{"namespace","name"}`.
 Path identifier_path(const Fields& request, std::string_view key);
 

@@ -80,18 +80,20 @@ class EntryRoutes {
     };
     routes.push_back(iceberg_route(Method::get, all, Lane::read, bound(&EntryRoutes::list)));
     routes.push_back(iceberg_route(Method::post, all, Lane::write, bound(&EntryRoutes::create)));
-    routes.push_back({.pattern = one, .start = [self = *this](const CallPtr& call) { self.load(call); }, .wording = wording});
+    routes.push_back(
+        {.pattern = one, .start = [self = *this](const CallPtr& call) { self.load(call); }, .wording = wording});
     routes.push_back(iceberg_route(Method::head, one, Lane::read, bound(&EntryRoutes::exists), wording));
     routes.push_back(iceberg_route(Method::post, one, Lane::write, bound(&EntryRoutes::commit), wording));
     routes.push_back(iceberg_route(Method::delete_, one, Lane::write, bound(&EntryRoutes::drop), wording));
     routes.push_back(iceberg_route(Method::post, fmt::format("{}/{}s/rename", kIcebergBase, noun_), Lane::write,
                                    bound(&EntryRoutes::rename)));
-    routes.push_back(iceberg_route(Method::post, kIcebergNamespace + (kind_ == Kind::view ? "/register-view" : "/register"),
+    routes.push_back(iceberg_route(Method::post,
+                                   kIcebergNamespace + (kind_ == Kind::view ? "/register-view" : "/register"),
                                    Lane::write, bound(&EntryRoutes::register_file)));
   }
 
  private:
-  service::Address address(const Call& call) const { return entry_address(call, call.param(noun_)); }
+  service::Address address(Call& call) const { return entry_address(call, name_in_path(call, noun_)); }
 
   http::Response list(Call& call) const { return listing_reply(call, namespace_address(call), kind_); }
 
@@ -108,7 +110,8 @@ class EntryRoutes {
     if (snapshots != "all" && snapshots != "refs") {
       fail(ErrorKind::invalid, "The parameter snapshots is all or refs, not '{}'.", printable(snapshots));
     }
-    service::LoadRequest request{address(*call), kind_, kind_ == Kind::table && snapshots == "refs", etags_asked_about(*call)};
+    service::LoadRequest request{address(*call), kind_, kind_ == Kind::table && snapshots == "refs",
+                                 etags_asked_about(*call)};
     if (const std::optional<service::Loaded> loaded = loader_->try_load(call->caller(), request)) {
       return call->reply(metadata_reply(*loaded, true));
     }
@@ -156,7 +159,8 @@ class EntryRoutes {
     const bool overwrite = kind_ == Kind::table && request.optional_boolean("overwrite").value_or(false);
     const service::Address target = entry_address(call, request.string("name"));
     const std::string file = request.string("metadata-location");
-    return published_reply(call, service::register_entry(storage_, call.caller(), target, kind_, file, overwrite), true);
+    return published_reply(call, service::register_entry(storage_, call.caller(), target, kind_, file, overwrite),
+                           true);
   }
 
   const files::Storage& storage_;
@@ -182,8 +186,9 @@ http::Response transaction_reply(const files::Storage& storage, Call& call) {
 
 http::Response metrics_report_reply(Call& call) {
   const Json body = call.json();
-  const service::Address table = entry_address(call, call.param("table"));
-  service::read(call.caller(), [&](service::View& view) { service::report_metrics(view, table, Fields(body, "the report")); });
+  const service::Address table = entry_address(call, name_in_path(call, "table"));
+  service::read(call.caller(),
+                [&](service::View& view) { service::report_metrics(view, table, Fields(body, "the report")); });
   return no_content();
 }
 
@@ -198,7 +203,7 @@ void add_iceberg_table_routes(Routes& routes, const Context& context) {
 
   const std::string table = kIcebergNamespace + "/tables/{table}";
   const auto unregister = [&storage](Call& call) {
-    const service::Address address = entry_address(call, call.param("table"));
+    const service::Address address = entry_address(call, name_in_path(call, "table"));
     return published_reply(call, service::unregister_table(storage, call.caller(), address), false);
   };
   routes.push_back(iceberg_route(Method::post, table + "/unregister", Lane::write, unregister, table_wording));

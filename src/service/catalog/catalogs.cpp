@@ -31,7 +31,8 @@ void apply_catalog_settings(Object& catalog, const PreparedCatalog& prepared) {
 PreparedCatalog prepare_catalog_update(const files::Storage& storage, const Realm& realm, const Object& catalog,
                                        const std::optional<Properties>& properties,
                                        const std::optional<JsonObject>& storage_config, bool service_admin) {
-  CatalogSettings settings{properties.value_or(catalog.properties), storage_config.value_or(storage_config_of(catalog))};
+  CatalogSettings settings{properties.value_or(catalog.properties),
+                           storage_config.value_or(storage_config_of(catalog))};
   const auto base = catalog.properties.find(kBaseLocationProperty);
   if (base != catalog.properties.end()) settings.properties.insert(*base);
   const bool same_base = base == catalog.properties.end() ? !settings.properties.contains(kBaseLocationProperty)
@@ -124,7 +125,7 @@ NodePtr create_catalog(Txn& txn, const PreparedCatalog& prepared) {
   Object catalog{.kind = Kind::catalog, .name = prepared.name};
   apply_catalog_settings(catalog, prepared);
   NodePtr node = txn.create(std::move(catalog));
-  if (!prepared.mirror) claim_own_locations(txn, *node->object);
+  if (!prepared.mirror) txn.claim_locations(*node->object, locations_of(*node->object));
   return node;
 }
 
@@ -150,12 +151,13 @@ NodePtr update_catalog(const files::Storage& storage, const Caller& caller, std:
       if (node->id() != before.id || node->object->version != before.version || service_admin != seen.second) return {};
       Object catalog = before;
       apply_catalog_settings(catalog, prepared);
-      if (prepared.locations != locations_of(before)) claim_own_locations(txn, catalog);
+      if (prepared.locations != locations_of(before)) txn.claim_locations(catalog, locations_of(catalog));
       return txn.update(std::move(catalog));
     });
     if (updated) return updated;
   }
-  fail(ErrorKind::conflict, Subject::catalog, "Catalog {} kept changing during the update. Try again.", printable(name));
+  fail(ErrorKind::conflict, Subject::catalog, "Catalog {} kept changing during the update. Try again.",
+       printable(name));
 }
 
 void drop_catalog(Txn& txn, std::string_view name) {

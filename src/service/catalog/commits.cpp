@@ -63,7 +63,8 @@ Published register_entry(const files::Storage& storage, const Caller& caller, co
     if (!metadata) fail(ErrorKind::invalid, "There is no metadata file at {}.", printable(file));
     Proposal proposal{std::move(*metadata), file};
     if (!ground.existing || kind != Kind::table ||
-        ground.existing->object->uuid != iceberg::uuid_member(Fields(proposal.metadata, "the metadata"), "table-uuid")) {
+        ground.existing->object->uuid !=
+            iceberg::uuid_member(Fields(proposal.metadata, "the metadata"), "table-uuid")) {
       return proposal;
     }
     // Going back to older metadata would hand out field ids again, and their dormant tags with them.
@@ -92,7 +93,8 @@ Published unregister_table(const files::Storage& storage, const Caller& caller, 
   write(caller, [&](Txn& txn) {
     const NodePtr now = require_removable(txn).second;
     if (now->id() != table.id || now->object->metadata_location != table.metadata_location) {
-      fail(ErrorKind::conflict, "Table {} is being written to, and was not unregistered. Try again.", dotted(address.path));
+      fail(ErrorKind::conflict, "Table {} is being written to, and was not unregistered. Try again.",
+           dotted(address.path));
     }
     txn.drop(table.id);
   });
@@ -105,12 +107,14 @@ Proposal propose_commit(const Ground& ground, const JsonObject& base, const iceb
                          : iceberg::commit_to_table(&base, commit, ground.circumstances)};
   if (proposal.metadata == base) {
     proposal.file = ground.circumstances.previous_file;
-  } else if (!view && equal_ignoring_case(
-                          iceberg::property_of(proposal.metadata, "write.metadata.delete-after-commit.enabled"), "true")) {
+  } else if (!view &&
+             equal_ignoring_case(iceberg::property_of(proposal.metadata, "write.metadata.delete-after-commit.enabled"),
+                                 "true")) {
     const std::set<std::string> kept = logged_metadata_files(proposal.metadata);
     for (const std::string& file : logged_metadata_files(base)) {
       // A registered file's log can name anything.
-      if (!kept.contains(file) && file.find(".metadata.json") != std::string::npos) proposal.expired_files.push_back(file);
+      if (!kept.contains(file) && file.find(".metadata.json") != std::string::npos)
+        proposal.expired_files.push_back(file);
     }
   }
   return proposal;

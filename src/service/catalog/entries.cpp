@@ -8,6 +8,9 @@
 namespace earmark::service {
 namespace {
 
+/// Upkeep leaves a hold alone for this long, even with no retention.
+constexpr std::int64_t kLongestPurgeMs = 3'600'000;
+
 NodePtr require_droppable(View& view, const NodePtr& catalog, const Address& address, Kind kind) {
   NodePtr node = require_in_namespace(view, catalog, kind, address.path, address.manner);
   view.rights().require(Verb::drop, *node->object);
@@ -20,8 +23,8 @@ NodePtr require_droppable(View& view, const NodePtr& catalog, const Address& add
 Id hold_location(Txn& txn, const Object& table) {
   Object hold = *txn.create({.parent = table.catalog, .kind = Kind::record, .name = "purge"})->object;
   hold.location = table.location;
-  hold.dormant_ms = txn.now_ms();
-  claim_own_locations(txn, hold);
+  hold.dormant_ms = txn.now_ms() + kLongestPurgeMs;
+  txn.claim_locations(hold, locations_of(hold));
   return txn.update(std::move(hold))->id();
 }
 
@@ -49,7 +52,8 @@ NodePtr require_room_for(View& view, const NodePtr& catalog, const Address& addr
     fail(ErrorKind::invalid, "A {} lies in a namespace, which has at least one level.", noun_of(kind));
   }
   check_name(fmt::format("A {} name", noun_of(kind)), address.path.back(), view.options().limits);
-  NodePtr parent = require_namespace(view, catalog, std::span(address.path).first(address.path.size() - 1), address.manner);
+  NodePtr parent =
+      require_namespace(view, catalog, std::span(address.path).first(address.path.size() - 1), address.manner);
   view.rights().require(privilege_to(Verb::create, kind), *parent->object);
   require_own_structure(view, *catalog->object);
   return parent;

@@ -96,7 +96,8 @@ Loaded Loader::load(const Caller& caller, const LoadRequest& request) {
   Found found = read(caller, look);
   for (int attempt = 1; !found.whole; ++attempt) {
     try {
-      JsonObject metadata = Warehouse(storage_, *caller.realm, *found.catalog->object).read_current(*found.node->object);
+      JsonObject metadata =
+          Warehouse(storage_, *caller.realm, *found.catalog->object).read_current(*found.node->object);
       if (request.referenced_snapshots_only) iceberg::keep_referenced_snapshots(metadata);
       found.loaded.metadata = std::make_shared<const std::string>(to_text(std::move(metadata)));
       found.whole = true;
@@ -153,7 +154,8 @@ Loaded Loader::load_mirrored(const Caller& caller, const LoadRequest& request) {
   loaded.labels = read(caller, [&](View& view) {
     NodePtr node = require_catalog(view, address.catalog);
     for (std::size_t level = 0; node && level < address.path.size(); ++level) {
-      node = view.child(node->id(), level + 1 == address.path.size() ? request.kind : Kind::namespace_, address.path[level]);
+      node = view.child(node->id(), level + 1 == address.path.size() ? request.kind : Kind::namespace_,
+                        address.path[level]);
     }
     return node && node->kind() == request.kind && node->object->uuid == live.uuid ? labels_of(view, node) : Labels();
   });

@@ -82,8 +82,9 @@ class PendingEdit {
     const Fields metadata(proposal_.metadata, "the metadata");
     const std::string uuid = iceberg::uuid_member(metadata, edit_.kind == Kind::view ? "view-uuid" : "table-uuid");
     continues_ = footing_.existing && footing_.existing->object->uuid == uuid;
-    object_ = continues_ ? *footing_.existing->object
-                         : Object{.parent = footing_.parent->id(), .kind = edit_.kind, .name = edit_.address.path.back()};
+    object_ = continues_
+                  ? *footing_.existing->object
+                  : Object{.parent = footing_.parent->id(), .kind = edit_.kind, .name = edit_.address.path.back()};
     object_.uuid = uuid;
     object_.metadata_location = proposal_.file;
     if (edit_.kind == Kind::table) object_.columns = iceberg::current_columns(proposal_.metadata);
@@ -106,9 +107,11 @@ class PendingEdit {
 
   NodePtr store(Txn& txn) const {
     if (edit_.intent == Intent::change && !proposal_.file.empty()) return footing_.existing;
+    // It keeps its tags and grants under new contents, which is a write to it.
+    if (continues_) txn.rights().require(Verb::write, object_);
     if (footing_.existing && !continues_) txn.drop(footing_.existing->id());
     NodePtr node = continues_ ? txn.update(object_) : txn.create(object_);
-    if (moves_) claim_own_locations(txn, *node->object);
+    if (moves_) txn.claim_locations(*node->object, locations_of(*node->object));
     return node;
   }
 
@@ -145,9 +148,11 @@ class PendingEdit {
       if (std::find(before.begin(), before.end(), folder) == before.end()) check_not_shared(folder);
     }
     // Moving a table moves no data, so what its snapshots use must not become another table's to purge.
-    if (metadata.has("snapshots") && !metadata.array("snapshots").empty()) std::for_each(before.begin(), before.end(), need);
+    if (metadata.has("snapshots") && !metadata.array("snapshots").empty())
+      std::for_each(before.begin(), before.end(), need);
     if (needed.size() > kMaxTableLocations) {
-      fail(ErrorKind::invalid, "A table with data can have at most {} present and former locations.", kMaxTableLocations);
+      fail(ErrorKind::invalid, "A table with data can have at most {} present and former locations.",
+           kMaxTableLocations);
     }
     return needed;
   }
@@ -175,9 +180,6 @@ class PendingEdit {
   bool own_folder_ = false;
 };
 
-/// Rolls back a write that was only a trial.
-struct TrialPassed : std::exception {};
-
 class PublishAttempt {
  public:
   PublishAttempt(const files::Storage& storage, const Caller& caller, std::span<const MetadataEdit> edits)
@@ -185,7 +187,8 @@ class PublishAttempt {
     pending_.reserve(edits.size());
     read(caller, [&](View& view) {
       pending_.clear();
-      for (const MetadataEdit& edit : edits) pending_.emplace_back(storage, *caller.realm, edit, survey_edit(view, edit));
+      for (const MetadataEdit& edit : edits)
+        pending_.emplace_back(storage, *caller.realm, edit, survey_edit(view, edit));
     });
   }
 
@@ -230,14 +233,10 @@ class PublishAttempt {
     if (std::none_of(pending_.begin(), pending_.end(), [](const PendingEdit& each) { return each.may_overlap(); })) {
       return true;
     }
-    try {
-      write(caller_, [&](Txn& txn) {
-        if (!swap(txn).empty()) throw TrialPassed();
-      });
-      return false;
-    } catch (const TrialPassed&) {
-      return true;
-    }
+    return write(caller_, [&](Txn& txn) {
+      txn.abandon();
+      return !swap(txn).empty();
+    });
   }
 
   std::vector<NodePtr> write_and_swap() {
@@ -265,7 +264,8 @@ class PublishAttempt {
 
 }  // namespace
 
-std::vector<Published> publish(const files::Storage& storage, const Caller& caller, std::span<const MetadataEdit> edits) {
+std::vector<Published> publish(const files::Storage& storage, const Caller& caller,
+                               std::span<const MetadataEdit> edits) {
   for (int attempt = 0; attempt < kPublishAttempts; ++attempt) {
     if (auto published = PublishAttempt(storage, caller, edits).run()) return std::move(*published);
     // Writers that collided would collide again if they came back together.

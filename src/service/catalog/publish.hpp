@@ -55,7 +55,8 @@ struct Published {
 };
 
 /// Makes all the edits in one write, or none. Blocks.
-std::vector<Published> publish(const files::Storage& storage, const Caller& caller, std::span<const MetadataEdit> edits);
+std::vector<Published> publish(const files::Storage& storage, const Caller& caller,
+                               std::span<const MetadataEdit> edits);
 Published publish(const files::Storage& storage, const Caller& caller, const MetadataEdit& edit);
 
 }  // namespace earmark::service

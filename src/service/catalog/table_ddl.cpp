@@ -32,13 +32,15 @@ JsonObject struct_of_new_columns(std::span<const NewColumn> columns, std::int64_
 }
 
 Json* find_schema_column(JsonArray& fields, std::string_view name) {
-  return std::find_if(fields.begin(), fields.end(), [&](const Json& field) { return field.at("name").as_string() == name; });
+  return std::find_if(fields.begin(), fields.end(),
+                      [&](const Json& field) { return field.at("name").as_string() == name; });
 }
 
 Json* require_schema_column(JsonArray& fields, const Address& table, const std::string& name) {
   Json* field = find_schema_column(fields, name);
   if (field == fields.end()) {
-    fail(ErrorKind::not_found, Subject::column, "Column does not exist: {} in table {}", printable(name), dotted(table.path));
+    fail(ErrorKind::not_found, Subject::column, "Column does not exist: {} in table {}", printable(name),
+         dotted(table.path));
   }
   return field;
 }
@@ -85,8 +87,8 @@ NodePtr create_empty_table(const files::Storage& storage, const Caller& caller, 
 
 void add_column(const files::Storage& storage, const Caller& caller, const Address& table, const NewColumn& column) {
   edit_table_columns(storage, caller, table, [&](JsonArray& fields, const JsonObject& metadata) {
-    const JsonObject added = struct_of_new_columns(std::span(&column, 1), iceberg::number_at(metadata, "last-column-id"),
-                                                   caller.realm->options().limits);
+    const JsonObject added = struct_of_new_columns(
+        std::span(&column, 1), iceberg::number_at(metadata, "last-column-id"), caller.realm->options().limits);
     require_free_column_name(fields, table, column.name);
     if (column.required && table_has_data(metadata)) {
       fail(ErrorKind::invalid, "Table {} has rows without {}, so that column must allow NULL.", dotted(table.path),

@@ -41,12 +41,6 @@ void set_locations(Object& object, const std::vector<std::string>& locations) {
   if (locations.size() > 1) object.extra["other-locations"] = to_json(std::span(locations).subspan(1));
 }
 
-void claim_own_locations(Txn& txn, const Object& object) {
-  std::vector<std::string> folders = locations_of(object);
-  for (std::string& folder : folders) folder += '/';
-  txn.claim_locations(object, folders);
-}
-
 Warehouse::Warehouse(const files::Storage& storage, const Realm& realm, const Object& catalog)
     : storage_(storage), realm_(realm), catalog_(catalog.name), locations_(locations_of(catalog)) {}
 
@@ -103,9 +97,9 @@ std::string Warehouse::write(const JsonObject& metadata, std::string_view previo
   const bool chosen = !folder.empty();
   if (!chosen) folder = Fields(metadata, "the metadata").string("location");
   while (folder.ends_with('/')) folder.pop_back();
-  std::string file = fmt::format("{}{}/{:05}-{}{}.metadata.json", folder, chosen ? "" : "/metadata",
-                                 next_file_version(previous_file), realm_.options().environment.new_uuid(),
-                                 packed ? ".gz" : "");
+  std::string file =
+      fmt::format("{}{}/{:05}-{}{}.metadata.json", folder, chosen ? "" : "/metadata", next_file_version(previous_file),
+                  realm_.options().environment.new_uuid(), packed ? ".gz" : "");
 
   const std::string text = boost::json::serialize(metadata);
   if (text.size() > kMaxMetadataBytes) {

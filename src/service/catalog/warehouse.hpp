@@ -15,8 +15,6 @@ inline constexpr std::size_t kMaxMetadataBytes = 128 * kMiB;
 /// The resolved locations of a catalog (its base first) or of a table or view (its own first).
 std::vector<std::string> locations_of(const Object& object);
 void set_locations(Object& object, const std::vector<std::string>& locations);
-/// Claims locations_of(object), which must have been stored.
-void claim_own_locations(Txn& txn, const Object& object);
 
 /// One catalog's files. Every path that the server reads, writes or deletes passes through here, and is resolved and
 /// confined to the catalog's locations at that moment. Each call blocks: never make one under the lock.
