@@ -133,6 +133,8 @@ def test_secrets_are_not_stored_logged_or_echoed(start_server):
         (f"CREATE CONECTION c SECRET_ACCESS_KEY = '{secret}'", 1005),
         (f"CREATE CONNECTION c STORAGE_TYPE = 's3 SECRET_ACCESS_KEY = '{secret}'", 1005),
         (f"CREATE CONNECTION c STORAGE_TYPE = 's3' KEY = '{secret}\\xff'", 1006),
+        (f"SELECT 1; CREATE STAGE s TOKEN = '{secret}'", 1005),
+        (f'CREATE CONNECTION c SECRET_ACCESS_KEY "{secret}"', 1005),
         (f"CREATE USER u IDENTIFIED BY '{secret}'", 1002),
     ]:
         assert secret not in sql.fails(statement, code)

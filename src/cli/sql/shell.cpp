@@ -105,9 +105,7 @@ class SqlShell {
   void run_pending() {
     const std::vector<sql::ScriptStatement> statements = sql::split_script(pending_);
     if (!statements.empty() && !statements.back().ended) return;
-    const bool secret = std::any_of(statements.begin(), statements.end(), [](const sql::ScriptStatement& each) {
-      return sql::secrets_offset(each.text) < each.text.size();
-    });
+    const bool secret = sql::secrets_offset(pending_) < pending_.size();
     if (!statements.empty() && !secret) editor_.remember(on_one_line(pending_));
     for (const sql::ScriptStatement& statement : statements) {
       const bool succeeded = run_statement(statement.text);

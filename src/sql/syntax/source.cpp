@@ -4,6 +4,8 @@
 #include <array>
 #include <clocale>
 #include <cwchar>
+#include <functional>
+#include <optional>
 
 #include "model/text.hpp"
 #include "sql/syntax/lexer.hpp"
@@ -20,6 +22,28 @@ bool suggests_secrets(const Token& token) {
   return token.is_name() && std::any_of(kSigns.begin(), kSigns.end(), [&](std::string_view sign) {
            return ascii_lower(token.text).find(sign) != std::string::npos;
          });
+}
+
+std::optional<std::size_t> first_secret_of(std::string_view statement) {
+  Token token = next_token(statement, 0);
+  if (token.is_any({"select", "with", "show"})) return std::nullopt;
+  std::optional<std::size_t> first_option;
+  bool suspect = false;
+  for (Token before; token.kind != TokenKind::end; token = next_token(statement, token.offset + token.size)) {
+    if (!first_option) {
+      if (token.is("tag") && before.is_any({"create", "alter", "set"})) return std::nullopt;
+      // An option's value may lack its '=', or have the wrong quotes.
+      const bool follows_key = suggests_secrets(before) && before.text.find('_') != std::string::npos;
+      if (token.kind == TokenKind::string || token.kind == TokenKind::unclosed ||
+          (token.kind == TokenKind::quoted && follows_key)) {
+        first_option = token.offset;
+      }
+      if (token.is("=")) first_option = token.offset + 1;
+    }
+    suspect = suspect || suggests_secrets(token);
+    before = token;
+  }
+  return suspect ? first_option : std::nullopt;
 }
 
 bool continues_character(char byte) {
@@ -55,22 +79,13 @@ std::string shown_part(std::string_view statement, std::size_t begin, std::size_
 
 }  // namespace
 
-std::size_t secrets_offset(std::string_view statement) {
-  Token token = next_token(statement, 0);
-  if (token.is_any({"select", "with", "show"})) return statement.size();
-  std::size_t first_option = statement.size();
-  bool suspect = false;
-  bool may_name_tags = false;
-  for (; token.kind != TokenKind::end; token = next_token(statement, token.offset + token.size)) {
-    if (first_option == statement.size()) {
-      if (token.is("tag") && may_name_tags) return statement.size();
-      may_name_tags = token.is_any({"create", "alter", "set"});
-      if (token.is("=")) first_option = token.offset + 1;
-      if (token.kind == TokenKind::string || token.kind == TokenKind::unclosed) first_option = token.offset;
+std::size_t secrets_offset(std::string_view text) {
+  for (const ScriptStatement& statement : split_script(text)) {
+    if (const auto offset = first_secret_of(statement.text)) {
+      return static_cast<std::size_t>(statement.text.data() - text.data()) + *offset;
     }
-    suspect = suspect || suggests_secrets(token);
   }
-  return suspect ? first_option : statement.size();
+  return text.size();
 }
 
 void fail_at(ErrorKind kind, std::string_view statement, std::size_t offset, std::string_view what) {

@@ -9,9 +9,9 @@
 /// The text of statements: where one ends, and how a place in it is shown.
 namespace earmark::sql {
 
-/// Where the secrets in a statement may start: its first option, if it speaks of stages, connections or keys.
+/// Where secrets may start: at the first option of a statement that speaks of stages, connections or keys.
 /// The size of the text if it holds none. It need not parse: a mistyped statement holds the same secrets.
-std::size_t secrets_offset(std::string_view statement);
+std::size_t secrets_offset(std::string_view text);
 
 /// Throws "Syntax error at line 1, column 8: WHAT" with that line and a caret under it. Secrets are starred out.
 [[noreturn]] void fail_at(ErrorKind kind, std::string_view statement, std::size_t offset, std::string_view what);
