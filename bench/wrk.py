@@ -21,7 +21,21 @@ class Load:
 @contextmanager
 def running(url: str, job: str, tables: int, token: str, seconds: int, interrupt: bool = True) -> Iterator[Load]:
     """Keeps up a load of reads or writes during the block, and then fills in its figures. Any failure is an error."""
-    command = ["wrk", "-t1", "-c32", f"-d{seconds}s", "--timeout", "60s", "-s", SCRIPT, url, "--", job, str(tables), token]
+    command = [
+        "wrk",
+        "-t1",
+        "-c32",
+        f"-d{seconds}s",
+        "--timeout",
+        "60s",
+        "-s",
+        SCRIPT,
+        url,
+        "--",
+        job,
+        str(tables),
+        token,
+    ]
     load = Load()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -79,7 +79,9 @@ def nginx(folder: Path, tables: int, seconds: int) -> dict[str, float]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    temporary = " ".join(f"{kind}_temp_path nginx-temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    temporary = " ".join(
+        f"{kind}_temp_path nginx-temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     (folder / "nginx.conf").write_text(
         f"""daemon off; pid nginx.pid; worker_processes auto; events {{}}
         http {{ access_log off; keepalive_requests 1000000000; {temporary}

@@ -6,6 +6,8 @@ add_compile_options(-O0)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(earmark_test_support STATIC ${support})
+# Each suite links only the parts that it uses, and so only the rooms that those need.
+set_target_properties(earmark_test_support PROPERTIES UNITY_BUILD OFF)
 target_include_directories(earmark_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(earmark_test_support PUBLIC EARMARK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(earmark_test_support PUBLIC earmark_model GTest::gtest GTest::gmock rapidcheck)

@@ -148,6 +148,7 @@ void add_steward_routes(Routes& routes, const Context& context) {
                  {
                      {.method = Method::post, .pattern = "/batch", .start = batch, .big_body = true},
                      {.method = Method::post, .pattern = "/search", .start = start_search},
+                     {.method = Method::get, .pattern = "/changes", .start = changes_starter()},
                      {.method = Method::get, .pattern = "/object-tags", .start = object_tags},
                      {Method::get, "/table-tags", handle_table_tags},
                      {Method::get, "/coverage", handle_coverage, Lane::query},
