@@ -13,10 +13,12 @@ bool is_formula(std::string_view cell) {
   return !negative_number && std::string_view("=+-@\t\r\n").find(cell[0]) != std::string_view::npos;
 }
 
-/// Outer spaces need quotes because readers drop them; other separators, because readers guess the separator.
-bool needs_csv_quotes(std::string_view cell) {
+/// Outer spaces need quotes because readers drop them; in CSV the other separators do too, because a
+/// spreadsheet may split on them.
+bool needs_csv_quotes(std::string_view cell, char separator) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  return cell.find_first_of(",;\t\"\r\n") != std::string_view::npos || cell.starts_with(' ') || cell.ends_with(' ') ||
+  const std::string_view special = separator == '\t' ? "\t\"\r\n" : ",;\t\"\r\n";
+  return cell.find_first_of(special) != std::string_view::npos || cell.starts_with(' ') || cell.ends_with(' ') ||
          cell.starts_with(kNoBreakSpace) || cell.ends_with(kNoBreakSpace);
 }
 
@@ -26,7 +28,7 @@ void append_csv_row(std::string& out, std::span<const std::string> cells, char s
   for (const std::string& cell : cells) {
     if (&cell != cells.data()) out += separator;
     // A lone empty cell would otherwise be a blank line.
-    const bool quoted = needs_csv_quotes(cell) || (cell.empty() && cells.size() == 1);
+    const bool quoted = needs_csv_quotes(cell, separator) || (cell.empty() && cells.size() == 1);
     if (quoted) out += '"';
     if (is_formula(cell)) out += '\'';
     for (const char byte : cell) out.append(byte == '"' ? 2 : 1, byte);

@@ -1,4 +1,4 @@
-"""Run with EARMARK_TEST_LARGE=1 and `pytest -s`, which shows the figures; Linux only."""
+"""Run with `pytest -m opt_in -s`, which shows the figures; Linux only."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from support.server import BINARY
 TABLES, COLUMNS, GIB_IN_KIB = 10_000, 100, 1024 * 1024
 
 
-@pytest.mark.skipif(not os.environ.get("EARMARK_TEST_LARGE"), reason="takes minutes: set EARMARK_TEST_LARGE=1")
+@pytest.mark.opt_in
 def test_a_million_rows_import_in_one_transaction_within_1_gib(start_server, tmp_path):
     server = start_server()
     api = server.api()

@@ -6,6 +6,7 @@ import json
 import pytest
 import yaml
 from support.api import catalog_target, column_target
+from support.omop import create_omop_tables, omop_file
 from support.steward import BUYERS, EXAMPLES, HEADER, MAIL, PHONE, SHOP, cli_json, counts, history, make_shop
 
 CLEAN = (EXAMPLES / "tags.csv").read_text(encoding="utf-8")
@@ -86,12 +87,10 @@ def test_the_wide_form(shop):
 
 
 def test_the_omop_dictionary_imports_as_it_is(api, reference):
-    path = reference / "omop-cdm-5.4-fields.csv"
+    path = omop_file(reference)
     with path.open(encoding="utf-8", newline="") as file:
         fields = [(row["cdmTableName"], row["cdmFieldName"], row["fkDomain"]) for row in csv.DictReader(file)]
-    api.create_namespace("cdm")
-    for table in {table for table, _, _ in fields}:
-        api.create_table("cdm", table, [column for of, column, _ in fields if of == table])
+    create_omop_tables(api, reference, "cdm")
     api.create_tag("domain")
     columns = ["--table-column", "cdmTableName", "--column-column", "cdmFieldName"]
     result = cli_json(api, "import", path, "--namespace", "cdm", *columns, "--tag", "domain=fkDomain", "--null", "NA")

@@ -103,6 +103,12 @@ TEST(Sheet, TheWideFormLeavesEmptyCellsAlone) {
   EXPECT_ERROR(invalid, "no column 'Personal'", sheet_lines("Dataset,Tier\n", options));
 }
 
+TEST(Sheet, TabSeparatedCellsAreQuotedOnlyWhereNeeded) {
+  std::string text;
+  append_csv_row(text, Lines{"a, b; c", "d\te"}, '\t');
+  EXPECT_EQ(text, "a, b; c\t\"d\te\"\n");
+}
+
 TEST(Sheet, FormulasAreEscaped) {
   std::string text;
   append_csv_row(text, Lines{"=1+1", "@x", "-5", "'=1", "'plain", " +1"});
