@@ -211,6 +211,9 @@ std::exception_ptr PostgresConnection::error_of(pg_result* result) {
   std::string_view advice;
   if (state == "23505" || state == "40001" || state == "40P01") {
     kind = ErrorKind::lost_race;
+  } else if (state == "42P01") {
+    kind = ErrorKind::unavailable;
+    advice = " The store's tables are gone; restore a backup.";
   } else if (state == "42501") {
     advice = " Grant this user the use of schema earmark and its tables.";
   } else if (broken_ || state == "55P03" || family == "08" || family == "53" || family == "57" || family == "58") {
