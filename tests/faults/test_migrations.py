@@ -75,7 +75,9 @@ def test_postgres_waits_for_migrate_and_a_server_notices_it(make_server, earmark
     table = api.create_table("default", "t")
     assert api.tags_of(table, "effective") == {}
     api.delete(api.table_path("default", "t")).ok()
-    assert "earmark migrate" in api.assign("owner", catalog_target(), "x").refused(400, saying="schema version")["message"]
+    assert (
+        "earmark migrate" in api.assign("owner", catalog_target(), "x").refused(400, saying="schema version")["message"]
+    )
     earmark("migrate", "--store", url)
     api.assign("owner", catalog_target(), "x").ok()
     postgres.sql(url, "INSERT INTO earmark.schema_versions VALUES (99)")

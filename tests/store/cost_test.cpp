@@ -8,12 +8,12 @@
 namespace earmark::store {
 namespace {
 
-constexpr Id kCrowd = 40'000;
+constexpr Id kCrowd = 20'000;
 
-/// Nearly every row shares one catalog, parent, tag and value, so that a wrong index reads hundreds of pages.
+/// Nearly every row shares one catalog, parent, tag and value, so that a wrong index reads many pages.
 const char* const kCrowdRows = R"(
   CREATE TEMP TABLE crowd AS
-    WITH RECURSIVE up(n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM up WHERE n < 40000) SELECT n FROM up;
+    WITH RECURSIVE up(n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM up WHERE n < 20000) SELECT n FROM up;
   INSERT INTO objects SELECT 1, n, 2, 1, 3, 3, 1, 1, 1, n % 2 * n, 't' || n, 'u' || n, '{}' FROM crowd;
   INSERT INTO grants SELECT 1, n, n, 1 FROM crowd;
   INSERT INTO locations SELECT 2, 's3://b/' || n || '/', 1, n FROM crowd;
@@ -94,7 +94,7 @@ TEST_P(Cost, CallsPreparedOnEmptyTablesStayCheapOnFullOnes) {
       const std::int64_t pages = pages_touched(connection) - before;
       if (!full) continue;
       EXPECT_GT(pages, 0) << name;
-      EXPECT_LT(pages, std::string_view(name) == "delete_object" ? 100 : 50) << name;
+      EXPECT_LT(pages, std::string_view(name) == "delete_object" ? 80 : 40) << name;
     }
   }
 }

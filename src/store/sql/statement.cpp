@@ -24,6 +24,16 @@ std::string with_parameter_prefix(std::string_view text, std::string_view prefix
   return result;
 }
 
+/// SQLite's planner needs the equalities that are hidden from PostgreSQL's.
+std::string rendered_for_sqlite(std::string_view sql, std::size_t parameters) {
+  std::string text = with_parameter_prefix(sql, "?");
+  for (std::size_t number = 1; number <= parameters; ++number) {
+    const std::string range = fmt::format("BETWEEN ?{0} AND ?{0}", number);
+    if (const auto at = text.find(range); at != std::string::npos) text.replace(at, range.size(), fmt::format("= ?{}", number));
+  }
+  return text;
+}
+
 /// "$1, $2, $3" for the prefix "$".
 std::string parameter_list(std::string_view prefix, std::size_t count) {
   std::string list;
@@ -60,7 +70,7 @@ std::string delete_where(std::string_view table, std::string_view condition) {
 Statement::Statement(std::string_view types, std::string_view text, Patience patience)
     : id_(next_statement_id()),
       types_(types),
-      sqlite_(with_parameter_prefix(text, "?")),
+      sqlite_(rendered_for_sqlite(text, types.size())),
       postgres_(text),
       patience_(patience) {}
 
