@@ -1,6 +1,7 @@
 #include "service/catalog/catalogs.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "files/location.hpp"
 #include "model/text.hpp"

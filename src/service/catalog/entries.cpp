@@ -1,5 +1,7 @@
 #include "service/catalog/entries.hpp"
 
+#include <tuple>
+
 #include "model/text.hpp"
 #include "runtime/log.hpp"
 #include "service/catalog/catalogs.hpp"
