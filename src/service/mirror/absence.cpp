@@ -57,7 +57,8 @@ Absences::Verdict Absences::judge(const Holdings& holdings, const Crawl& crawl) 
     if (missing.misses >= (doubts.at(kind).churn ? kMaxCrawls : 2)) {
       gone.push_back(&held);
     } else {
-      verdict.crawl_again = verdict.crawl_again || evident;
+      const bool just_left = crawl.vanished.contains(held.name) && unreadable_since_.at(held.name) == crawls_;
+      verdict.crawl_again = verdict.crawl_again || evident || (just_left && crawl.listed_all(kind));
       needed.insert(held.object->parent);
     }
   }
