@@ -64,10 +64,10 @@ void CsvReader::feed_line() {
   const std::array<char, 3> ends{static_cast<char>(csv_get_delim(parser_.get())), '\r', '\n'};
   while (!line.empty()) {
     // libcsv shows whether a cell is quoted only between calls, so a call stops short of where a cell may end.
-    const std::size_t piece = std::min(line.find_first_of(ends.data(), 1, ends.size()), line.size());
-    const std::size_t taken = csv_parse(parser_.get(), line.data(), piece, end_cell, end_row, this);
+    const std::string_view piece = line.substr(0, line.find_first_of(ends.data(), 1, ends.size()));
+    const std::size_t taken = csv_parse(parser_.get(), piece.data(), piece.size(), end_cell, end_row, this);
     line.remove_prefix(taken);
-    if (taken == piece) continue;
+    if (taken == piece.size()) continue;
     if (parser_->quoted != 0 || line[0] != '"') {
       fail_at(row_.line,
               "Text follows the closing quote of a cell{}. Close each quoted cell, and write a quote inside one twice.",
@@ -75,7 +75,7 @@ void CsvReader::feed_line() {
     }
     // A quote in the middle of an unquoted cell, as in 5" or a."b.c", can only mean itself.
     csv_set_opts(parser_.get(), CSV_REPALL_NL);
-    line.remove_prefix(csv_parse(parser_.get(), line.data(), 1, end_cell, end_row, this));
+    line.remove_prefix(csv_parse(parser_.get(), "\"", 1, end_cell, end_row, this));
     csv_set_opts(parser_.get(), kStrictCsv);
   }
   ++line_;

@@ -63,7 +63,8 @@ def test_set_and_unset_reach_each_kind_of_object(shop):
         shop.cli("tag", "unset", "tier", *options)
         assert shop.tags_of(target) == {}
     assert "nothing changed" in shop.cli("tag", "unset", "tier", "--on-catalog").stdout
-    assert "case-sensitive" in shop.cli("tag", "set", "tier", "Gold", "--on-catalog", status=1).stderr
+    refused = shop.cli("tag", "set", "tier", "Gold", "--on-catalog", status=1)
+    assert refused.stderr.startswith("earmark: Value 'Gold' is not allowed")
 
 
 @pytest.mark.parametrize(
@@ -124,6 +125,26 @@ def test_history_filters_and_resumes(shop):
     ]
     assert cli_json(shop, "history", "--after", cursor)["changes"] == history(shop)[-2:]
     assert [each["action"] for each in cli_json(shop, "history", "--tag", "owner")["changes"]] == ["create-tag", "set"]
+
+
+def test_history_says_what_changed_in_a_definition_or_a_grant(shop):
+    shop.cli("tag", "update", "owner", "--value", "sales")
+    shop.cli("tag", "rename", "owner", "team")
+    assert [row.split(",", 5)[5] for row in rows(shop, "history", "--limit", "2")] == [
+        "owner,any-value: true,allowed-values: [sales]",
+        "team (was owner),,",
+    ]
+    user = shop.principal("TAG_READ")
+    shop.revoke(user, "TAG_READ")
+    assert rows(shop, "history", "--limit", "1")[0].endswith(f"revoke,the catalog,,TAG_READ for {user.role},")
+
+
+def test_history_pages_in_both_directions(shop):
+    changes = [{"op": "create-tag", "tag": f"t{n}", "definition": {"any-value": True}} for n in range(1200)]
+    shop.post(shop.earmark("/batch"), {"changes": changes}).ok()
+    latest = cli_json(shop, "history", "--limit", "1100")["changes"]
+    assert [change["tag"] for change in latest] == [f"t{n}" for n in range(100, 1200)]
+    assert history(shop)[-1100:] == latest
 
 
 def test_follow_misses_nothing_across_a_restart(start_server, durable_store, tmp_path):

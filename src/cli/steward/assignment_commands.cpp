@@ -18,7 +18,13 @@ int change_one_tag(const Arguments& arguments, const std::optional<std::string>&
   client::BatchText batch;
   batch.add(entry);
   client::Connection connection = connect(arguments);
-  const Json reply = connection.call("POST", connection.earmark_path("/batch"), std::move(batch).finish({}));
+  Json reply;
+  try {
+    reply = connection.call("POST", connection.earmark_path("/batch"), std::move(batch).finish({}));
+  } catch (const client::ServerError& error) {
+    if (error.faults().empty()) throw;
+    throw Error(error.kind(), error.faults().front().message);
+  }
   const bool changed = Fields(reply, "the reply").integer("unchanged") == 0;
   const std::string object = typed_name(entry.target);
   if (!value) {
@@ -124,7 +130,7 @@ int run_tag_lost(const Arguments& arguments) {
 }  // namespace
 
 void add_assignment_commands(Commands& commands) {
-  const Option value{.names = "VALUE", .help = "Its value", .value_name = "VALUE", .required = true};
+  const Option value{.names = "VALUE", .help = "Its value", .required = true};
   commands.push_back(
       {"set",
        "Set a tag on an object",

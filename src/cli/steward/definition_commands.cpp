@@ -203,13 +203,11 @@ void add_definition_commands(Commands& commands) {
             {.names = "--remove-value", .help = "Stop allowing this", .value_name = "VALUE", .repeated = true}}),
        {"earmark tag update pii --add-value address", "earmark tag update owner --comment ''"},
        run_tag_update});
-  commands.push_back(
-      {"rename",
-       "Rename a tag; objects keep it",
-       report_options(
-           {tag_argument(), {.names = "NEW_NAME", .help = "Its new name", .value_name = "NEW_NAME", .required = true}}),
-       {"earmark tag rename tier grade"},
-       run_tag_rename});
+  commands.push_back({"rename",
+                      "Rename a tag; objects keep it",
+                      report_options({tag_argument(), {.names = "NEW_NAME", .help = "Its new name", .required = true}}),
+                      {"earmark tag rename tier grade"},
+                      run_tag_rename});
   commands.push_back({"drop",
                       "Drop a tag",
                       report_options({tag_argument(), {"--detach-all", "Also take it off every object that has it"}}),

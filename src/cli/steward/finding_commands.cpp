@@ -165,7 +165,6 @@ Command search_command() {
       "Find objects by their tags, inherited ones too",
       listing_options({{.names = "CONDITION",
                         .help = "TAG or TAG=VALUE. An object must have every tag, with any of the values given for it",
-                        .value_name = "CONDITION",
                         .repeated = true},
                        {.names = "--without",
                         .help = "Leave out objects that match this",

@@ -7,7 +7,7 @@
 #include "cli/steward/commands.hpp"
 #include "cli/steward/options.hpp"
 #include "cli/steward/output.hpp"
-#include "model/tag.hpp"
+#include "formats/tag_file.hpp"
 #include "model/text.hpp"
 
 namespace earmark::cli::steward {
@@ -16,23 +16,40 @@ namespace {
 constexpr std::size_t kRecentChanges = 50;
 constexpr std::size_t kFeedPageSize = 1000;
 
+Values stated_definition(const Fields& change, std::string_view key) {
+  if (!change.has(key)) return {};
+  return formats::definition_lines(definition_from_json(Fields(change.value(key), "a definition")));
+}
+
+/// What held before or after: values, the parts of a definition that differ, or a grant.
+std::string history_side(const Fields& change, bool old) {
+  Values parts = change.optional_strings(old ? "old-values" : "new-values").value_or(Values());
+  for (std::string& value : parts) value = visible_value(value);
+  const Values other = stated_definition(change, old ? "definition" : "old-definition");
+  for (std::string& line : stated_definition(change, old ? "old-definition" : "definition")) {
+    if (std::count(other.begin(), other.end(), line) == 0) parts.push_back(std::move(line));
+  }
+  if (change.has("grantee") && old == (change.string("action") == "revoke")) {
+    const std::string held = change.optional_string(change.has("privilege") ? "privilege" : "role").value_or("");
+    parts.push_back(held + " for " + change.string("grantee"));
+  }
+  return join(parts, ", ");
+}
+
 std::vector<std::string> history_row(const Json& json) {
   const Fields change(json, "a change");
   std::string object = change.has("target") ? typed_name(target_from_json(change.value("target"))) : "";
   if (change.has("old-target")) object += " (was " + full_name(target_from_json(change.value("old-target"))) + ")";
-  const auto values = [&](std::string_view key) {
-    Values all = change.optional_strings(key).value_or(Values());
-    for (std::string& value : all) value = visible_value(value);
-    return join(all, ", ");
-  };
+  std::string tag = change.optional_string("tag").value_or("");
+  if (change.has("old-tag")) tag += " (was " + change.string("old-tag") + ")";
   return {std::to_string(change.integer("revision")),
           change.string("time"),
           change.string("principal"),
           change.string("action"),
           object,
-          change.optional_string("tag").value_or(""),
-          values("old-values"),
-          values("new-values")};
+          tag,
+          history_side(change, true),
+          history_side(change, false)};
 }
 
 TextTable history_table(const JsonArray& changes) {

@@ -120,10 +120,7 @@ Command import_command() {
   return {"import",
           "Apply a spreadsheet of tags, all of it or none",
           report_options(
-              {{.names = "FILE",
-                .help = "A CSV or TSV file, or - for standard input",
-                .value_name = "FILE",
-                .required = true},
+              {{.names = "FILE", .help = "A CSV or TSV file, or - for standard input", .required = true},
                {"--dry-run", "Show what would change, and write nothing"},
                {.names = "--tag",
                 .help = "For a sheet with a column for each tag: a tag, and its column if that is named otherwise",

@@ -63,7 +63,7 @@ bool wants_json(const Arguments& arguments) {
 }
 
 Option tag_argument() {
-  return {.names = "TAG", .help = "The tag's name", .value_name = "TAG", .required = true};
+  return {.names = "TAG", .help = "The tag's name", .required = true};
 }
 
 std::string tag_path(const Arguments& arguments) {

@@ -86,7 +86,7 @@ int reconcile(const Arguments& arguments, PlanStage stage) {
 Command reconciling_command(Command command, PlanStage stage) {
   command.options.insert(
       command.options.begin(),
-      {{.names = "FILE", .help = "A YAML tag file, or - for standard input", .value_name = "FILE", .required = true},
+      {{.names = "FILE", .help = "A YAML tag file, or - for standard input", .required = true},
        {"--prune", "Also remove direct assignments that the file lacks, of the tags that it defines"},
        under_option("Touch no assignment outside this namespace")});
   command.options = report_options(std::move(command.options));
