@@ -1,5 +1,5 @@
 // Usage: node build.mjs FOLDER. Writes the four files that the server embeds.
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
@@ -17,7 +17,7 @@ buildSync({
   bundle: true,
   minify: true,
   target: "es2022",
-  banner: { js: "/* Includes Preact, MIT licence, copyright Jason Miller. */" },
+  banner: { js: `/* Includes Preact.\n\n${readFileSync(join(here, "node_modules/preact/LICENSE"), "utf8")}*/` },
   logLevel: "warning",
 });
 for (const name of ["index.html", "icon.svg"]) copyFileSync(join(here, "src", name), join(outdir, name));

@@ -114,6 +114,7 @@ flow("a missing object and a lost connection are explained", async (page) => {
   await page.context().setOffline(false);
   await button(page, "Try again").click();
   await lists(page, "Tags", 1, ["owner", "pii", "sensitivity"]);
+  await button(page, "New tag").waitFor();
 
   await scene.addGenericTable(table("shop", "files"));
   await visit(page, scene, browsing(namespace("shop")));

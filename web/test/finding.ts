@@ -85,5 +85,12 @@ flow("history shows for the catalog, a tag, a table and a column", async (page) 
   await lists(page, "History", 4, ["pii", "pii"]);
   await anchor(page, "Show the whole table").click();
   await sees(rows(page, "History").first(), "web team");
+  await lists(page, "History", 5, ["buyers", "mail", "mail"]);
   await picture(page, "table-history");
+
+  await scene.updateTag("pii", { "allowed-values": ["phone", "passport"] });
+  await visit(page, scene, "tag?name=pii");
+  await anchor(field(page, "Views of this tag"), "History").click();
+  await lists(page, "History", 3, ["Update tag", "Set", "Set", "Create tag"]);
+  assert.deepEqual(await latest.locator("del, ins").allInnerTexts(), ["email", "passport"]);
 });

@@ -85,6 +85,8 @@ export interface HistoryEntry {
   target?: Target;
   "old-target"?: Target;
   "old-tag"?: string;
+  definition?: Partial<Definition>;
+  "old-definition"?: Partial<Definition>;
   grantee?: string;
   privilege?: string;
   role?: string;

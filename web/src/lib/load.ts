@@ -4,7 +4,7 @@ import { Store, useStore } from "./store";
 
 const writes = new Store(0);
 
-/** Makes everything on the screen load again, after a write. */
+/** Makes everything on the screen load again, as after a write. */
 export function refresh(): void {
   writes.set(writes.value + 1);
 }
@@ -23,7 +23,6 @@ export interface Loaded<T> {
 export function useLoad<T>(inputs: unknown[], load: (signal: AbortSignal) => Promise<T>): Loaded<T> {
   const key = JSON.stringify(inputs);
   const written = useStore(writes);
-  const [attempt, setAttempt] = useState(0);
   const [state, setState] = useState<{ key?: string; data?: T; error?: Error }>({});
   useEffect(() => {
     const abort = new AbortController();
@@ -32,10 +31,11 @@ export function useLoad<T>(inputs: unknown[], load: (signal: AbortSignal) => Pro
       (thrown) => abort.signal.aborted || setState({ key, error: asError(thrown) }),
     );
     return () => abort.abort();
-  }, [key, written, attempt]);
+  }, [key, written]);
   const retry = () => {
     setState({});
-    setAttempt(attempt + 1);
+    // Whatever made this fail may have made its neighbours fail too.
+    refresh();
   };
   return state.key === key ? { ...state, retry } : { retry };
 }

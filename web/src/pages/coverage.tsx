@@ -142,7 +142,11 @@ function Chart({ coverage, scope }: { coverage: Coverage; scope: Scope }) {
                 </a>
               </td>
               <td>
-                <Bar bands={bands} tally={tally} scope={{ ...scope, under }} />
+                {tally.total === 0 ? (
+                  <span class="muted">No {field}</span>
+                ) : (
+                  <Bar bands={bands} tally={tally} scope={{ ...scope, under }} />
+                )}
               </td>
               <td class="right strong">{percent(tally)}</td>
               <td class="right">

@@ -1,12 +1,12 @@
 import * as api from "../api/calls";
 import type { HistoryEntry, Target } from "../api/types";
 import { usePaged } from "../lib/load";
-import { capitalised, fullName } from "../lib/names";
+import { capitalised, fullName, levelsOf } from "../lib/names";
 import { link, replace } from "../lib/route";
 import { ObjectName, TagName, Value } from "../ui/chips";
-import { LongTable } from "../ui/long-table";
+import { PagedTable } from "../ui/long-table";
 import { Heading, TagSelect, Time } from "../ui/parts";
-import { Await, Empty } from "../ui/states";
+import { Empty } from "../ui/states";
 import { type PageProps, useTags } from "./page";
 
 /** Old values struck out, then the new ones. Of a list, only the members that differ. */
@@ -36,7 +36,9 @@ function remarkOf(catalog: string, entry: HistoryEntry): string | undefined {
   return former && `Was ${former}`;
 }
 
-function Entry({ catalog, entry }: { catalog: string; entry: HistoryEntry }) {
+/** With `brief`, the page already says where the object is. */
+function Entry({ catalog, entry, brief }: { catalog: string; entry: HistoryEntry; brief: boolean }) {
+  const { target } = entry;
   const remark = remarkOf(catalog, entry);
   return (
     <>
@@ -46,12 +48,17 @@ function Entry({ catalog, entry }: { catalog: string; entry: HistoryEntry }) {
       <td title={entry.principal}>{entry.principal}</td>
       <td>{capitalised(entry.action.replaceAll("-", " "))}</td>
       <td>{entry.tag && <TagName catalog={catalog} name={entry.tag} />}</td>
-      <td>{entry.target && <ObjectName catalog={catalog} target={entry.target} />}</td>
+      <td>
+        {target && <ObjectName catalog={catalog} target={target} label={brief ? levelsOf(target).at(-1) : undefined} />}
+      </td>
       <td title={remark}>
         {remark ? (
           <span class="muted">{remark}</span>
         ) : (
-          <Difference before={entry["old-values"]} after={entry["new-values"]} />
+          <Difference
+            before={entry["old-definition"]?.["allowed-values"] ?? entry["old-values"]}
+            after={entry.definition?.["allowed-values"] ?? entry["new-values"]}
+          />
         )}
       </td>
     </>
@@ -62,32 +69,26 @@ function Entry({ catalog, entry }: { catalog: string; entry: HistoryEntry }) {
 export function HistoryList({ catalog, tag, target }: { catalog: string; tag?: string; target?: Target }) {
   const entries = usePaged([catalog, tag, target], api.history(catalog, { tag, target }));
   return (
-    <Await of={entries}>
-      {(rows) =>
-        rows.length === 0 ? (
-          <Empty icon="history" title="No changes yet">
-            <p>Each change of a tag shows here, with who made it and when.</p>
-          </Empty>
-        ) : (
-          <LongTable
-            label="History"
-            rows={rows}
-            more={entries.more}
-            head={
-              <>
-                <th class="w-time">When</th>
-                <th class="w-who">Who</th>
-                <th class="w-action">What</th>
-                <th class="w-tag">Tag</th>
-                <th>Object</th>
-                <th>Details</th>
-              </>
-            }
-            cells={(entry) => <Entry catalog={catalog} entry={entry} />}
-          />
-        )
+    <PagedTable
+      label="History"
+      of={entries}
+      empty={
+        <Empty icon="history" title="No changes yet">
+          <p>Each change of a tag shows here, with who made it and when.</p>
+        </Empty>
       }
-    </Await>
+      head={
+        <>
+          <th class="w-time">When</th>
+          <th class="w-who">Who</th>
+          <th class="w-action">What</th>
+          <th class="w-tag">Tag</th>
+          <th>Object</th>
+          <th>Details</th>
+        </>
+      }
+      cells={(entry) => <Entry catalog={catalog} entry={entry} brief={Boolean(target?.path)} />}
+    />
   );
 }
 

@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import type { Paged } from "../lib/load";
+import { Await } from "./states";
 import { useWindow } from "./window";
 
 /** As `.long td` in the style sheet. */
@@ -41,5 +43,14 @@ export function LongTable<Row>({ label, head, rows, cells, selected, reveal = -1
         </tbody>
       </table>
     </div>
+  );
+}
+
+type PagedProps<Row> = Omit<Props<Row>, "rows" | "more"> & { of: Paged<Row>; empty: ComponentChildren };
+
+/** A LongTable that loads as it scrolls. */
+export function PagedTable<Row>({ of, empty, ...table }: PagedProps<Row>) {
+  return (
+    <Await of={of}>{(rows) => (rows.length > 0 ? <LongTable {...table} rows={rows} more={of.more} /> : empty)}</Await>
   );
 }

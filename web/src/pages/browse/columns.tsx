@@ -117,7 +117,9 @@ export function Columns({ catalog, table, columns, editor, wanted }: Props) {
             <td class="strong" title={column.name}>
               {column.name}
             </td>
-            <td class="muted code">{column.type}</td>
+            <td class="muted code" title={column.type}>
+              {column.type}
+            </td>
             <td>
               <EditableChips catalog={catalog} target={targetOf(column)} tags={column["object-tags"]} editor={editor} />
             </td>

@@ -6,7 +6,7 @@ import { capitalised, nouns } from "../../lib/names";
 import { link, objectLink, repeated } from "../../lib/route";
 import { Chips, ObjectName } from "../../ui/chips";
 import { Icon } from "../../ui/icon";
-import { LongTable } from "../../ui/long-table";
+import { PagedTable } from "../../ui/long-table";
 import { Heading, Tabs } from "../../ui/parts";
 import { Await, Empty, Failed } from "../../ui/states";
 import { HistoryList } from "../history";
@@ -30,42 +30,36 @@ function trailOf(catalog: string, { type, path = [] }: Target): [string, string]
 function Contents({ catalog, target }: Props) {
   const children = usePaged([catalog, target], api.children(catalog, target.path ?? [], true));
   return (
-    <Await of={children}>
-      {(rows) =>
-        rows.length === 0 ? (
-          <Empty icon={target.type} title="Nothing here yet">
-            <p>
-              Namespaces and tables show here once an engine or the <a href={link(catalog, "sql")}>SQL page</a> creates
-              them, if you may see them.
-            </p>
-          </Empty>
-        ) : (
-          <LongTable
-            label="Contents"
-            rows={rows}
-            more={children.more}
-            head={
-              <>
-                <th class="w-name">Name</th>
-                <th class="w-type">Kind</th>
-                <th>Tags</th>
-              </>
-            }
-            cells={(child) => (
-              <>
-                <td>
-                  <ObjectName catalog={catalog} target={childTarget(target, child)} label={child.name} />
-                </td>
-                <td class="muted">{capitalised(child.kind.replace("-", " "))}</td>
-                <td>
-                  <Chips catalog={catalog} tags={child["object-tags"] ?? []} />
-                </td>
-              </>
-            )}
-          />
-        )
+    <PagedTable
+      label="Contents"
+      of={children}
+      empty={
+        <Empty icon={target.type} title="Nothing here yet">
+          <p>
+            Namespaces and tables show here once an engine or the <a href={link(catalog, "sql")}>SQL page</a> creates
+            them, if you may see them.
+          </p>
+        </Empty>
       }
-    </Await>
+      head={
+        <>
+          <th class="w-column">Name</th>
+          <th class="w-kind">Kind</th>
+          <th>Tags</th>
+        </>
+      }
+      cells={(child) => (
+        <>
+          <td>
+            <ObjectName catalog={catalog} target={childTarget(target, child)} label={child.name} />
+          </td>
+          <td class="muted">{capitalised(child.kind.replace("-", " "))}</td>
+          <td>
+            <Chips catalog={catalog} tags={child["object-tags"] ?? []} />
+          </td>
+        </>
+      )}
+    />
   );
 }
 

@@ -6,9 +6,9 @@ import { capitalised, counted, nouns, number } from "../../lib/names";
 import { link, replace } from "../../lib/route";
 import { Chips, ObjectName } from "../../ui/chips";
 import { Icon } from "../../ui/icon";
-import { LongTable } from "../../ui/long-table";
+import { PagedTable } from "../../ui/long-table";
 import { Heading } from "../../ui/parts";
-import { Await, Empty, ErrorNotice } from "../../ui/states";
+import { Empty, ErrorNotice } from "../../ui/states";
 import { toast, toastError } from "../../ui/toast";
 import { type PageProps, useTags } from "../page";
 import { downloadMatches } from "./download";
@@ -46,39 +46,33 @@ function Results({ catalog, query }: { catalog: string; query: Query }) {
         </button>
       </Heading>
       <ErrorNotice error={download.error} />
-      <Await of={found}>
-        {(rows) =>
-          rows.length === 0 ? (
-            <Empty icon="search" title="Nothing matches">
-              <p>Take a filter away to widen the search. Only objects that you may read are shown.</p>
-            </Empty>
-          ) : (
-            <LongTable
-              label="Results"
-              rows={rows}
-              more={found.more}
-              head={
-                <>
-                  <th class="w-name">Object</th>
-                  <th class="w-type">Kind</th>
-                  <th>Tags</th>
-                </>
-              }
-              cells={({ target, "object-tags": tags }) => (
-                <>
-                  <td>
-                    <ObjectName catalog={catalog} target={target} />
-                  </td>
-                  <td class="muted">{capitalised(nouns[target.type])}</td>
-                  <td>
-                    <Chips catalog={catalog} tags={tags} />
-                  </td>
-                </>
-              )}
-            />
-          )
+      <PagedTable
+        label="Results"
+        of={found}
+        empty={
+          <Empty icon="search" title="Nothing matches">
+            <p>Take a filter away to widen the search. Only objects that you may read are shown.</p>
+          </Empty>
         }
-      </Await>
+        head={
+          <>
+            <th class="w-name">Object</th>
+            <th class="w-kind">Kind</th>
+            <th>Tags</th>
+          </>
+        }
+        cells={({ target, "object-tags": tags }) => (
+          <>
+            <td>
+              <ObjectName catalog={catalog} target={target} />
+            </td>
+            <td class="muted">{capitalised(nouns[target.type])}</td>
+            <td>
+              <Chips catalog={catalog} tags={tags} />
+            </td>
+          </>
+        )}
+      />
     </>
   );
 }
