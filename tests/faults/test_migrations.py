@@ -106,6 +106,15 @@ def test_an_unfit_database_is_refused(earmark):
     assert "is not an Earmark store" in earmark("migrate", "--store", taken, status=1).stderr
 
 
+def test_a_server_needs_no_right_to_change_the_schema(start_server, database):
+    grants = "USAGE ON SCHEMA earmark", "SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA earmark"
+    postgres.sql(database, "CREATE ROLE serving LOGIN;" + "".join(f"GRANT {each} TO serving;" for each in grants))
+    api = start_server(store=database.replace("earmark@", "serving@")).api()
+    api.create_tag("owner")
+    api.assign("owner", api.create_table("default", "t"), "x").ok()
+    api.delete(api.polaris("/tags/owner"), params={"detach-all": "true"}).ok()
+
+
 def test_order_does_not_follow_the_locale(start_server, migrated):
     url = postgres.shared_cluster().create_database("LOCALE_PROVIDER icu ICU_LOCALE 'en'")
     api = start_server(store=migrated(url)).api()

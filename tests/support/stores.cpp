@@ -191,7 +191,8 @@ int StatementFault::disarm() {
 StatementHook StatementFault::hook() {
   return [this](const std::string& sql) {
     const std::lock_guard lock(mutex_);
-    if (countdown_ > 0 && --countdown_ == 0) chosen_ = sql;
+    if (countdown_ == 1) chosen_ = sql;
+    if (countdown_ > 0) --countdown_;
     if (sql != chosen_ || thrown_ >= times_) return;
     ++thrown_;
     fail(kind_, "A fault was injected at: {}", sql);

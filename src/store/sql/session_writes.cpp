@@ -176,7 +176,7 @@ void SqlSession::set_assignments_aside(Id tag) {
   static const Statement kCopy(
       "ii",
       "INSERT INTO assignments_aside SELECT realm, tag, object, field, value FROM assignments WHERE realm = $1 "
-      "AND tag BETWEEN $2 AND $2 ORDER BY tag, object, field "
+      "AND tag = $2 ORDER BY value, object, field "
       "ON CONFLICT (realm, tag, object, field) DO UPDATE SET value = excluded.value",
       Patience::long_);
   static const Statement kDelete = Statement::erase("ii", "assignments", "realm = $1 AND tag BETWEEN $2 AND $2",

@@ -14,7 +14,6 @@
 #include "runtime/environment.hpp"
 
 namespace earmark::store {
-namespace {
 
 constexpr std::size_t kMemoryBlockBytes = 65'536;
 
@@ -44,6 +43,8 @@ struct MemoryFile {
     size = bytes;
   }
 };
+
+namespace {
 
 struct MemoryHandle : sqlite3_file {
   std::shared_ptr<MemoryFile> file;
