@@ -22,7 +22,7 @@ std::string StoreLocation::name() const {
   const std::size_t scheme_end = url.find("://");
   if (scheme_end == std::string::npos) return url;
   // A password may stand before the host, or in the query.
-  const std::size_t user_end = url.rfind('@', url.find('?'));
+  const std::size_t user_end = url.rfind('@', url.find('/', scheme_end + 3));
   const std::string place = url.substr(user_end == std::string::npos ? scheme_end + 3 : user_end + 1);
   return url.substr(0, scheme_end + 3) + place.substr(0, place.find('?'));
 }

@@ -93,6 +93,19 @@ def test_the_first_start_saves_random_credentials_for_the_commands(start_server)
     assert secret not in server.log + server.output
 
 
+def test_a_stores_password_stays_out_of_the_log(make_server):
+    server = make_server(store="postgres")
+    url = server.store
+    for server.store in (
+        re.sub(r"//(\w+)(:[^@]*)?@", r"//\1:hunter2?x@", url),
+        url + ("&" if "?" in url else "?") + "password=hunter2",
+    ):
+        assert "hunter2" in server.store
+        server.start().stop()
+    assert "postgresql://" in server.log
+    assert "hunter2" not in server.log
+
+
 def test_a_taken_port_is_named(server, make_server):
     second = make_server()
     second.port = server.port
