@@ -80,9 +80,10 @@ def _copy_first_table(server: Server, tables: int, cluster: Cluster | None) -> N
         INSERT INTO objects
         SELECT t.realm, t.id + n, s.id, t.catalog, t.kind, t.space, t.version, t.created_ms, t.updated_ms, 0,
                't' || n, substr(t.uuid, 1, 24) || (100000000000 + n), t.details
-        FROM (SELECT * FROM objects WHERE name = 't0' LIMIT 1) t CROSS JOIN numbers CROSS JOIN objects d CROSS JOIN objects s
-        WHERE (d.realm, d.parent, d.space, d.dormant_ms, d.name) = (t.realm, t.catalog, 2, 0, 'd' || n % 1000 / 10)
-          AND (s.realm, s.parent, s.space, s.dormant_ms, s.name) = (t.realm, d.id, 2, 0, 's' || n % 10)
+        FROM (SELECT * FROM objects WHERE name = 't0' LIMIT 1) t
+          CROSS JOIN numbers CROSS JOIN objects d CROSS JOIN objects s
+        WHERE (d.realm, d.parent, d.space, d.dormant_ms, d.name) = (t.realm, t.catalog, 2, 0, 'd' || (n % 1000 / 10))
+          AND (s.realm, s.parent, s.space, s.dormant_ms, s.name) = (t.realm, d.id, 2, 0, 's' || (n % 10))
           AND d.dormant_ms = 0 AND s.dormant_ms = 0
         ORDER BY n;
         UPDATE realms SET last_id = last_id + {tables - 1};"""

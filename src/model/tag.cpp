@@ -84,9 +84,12 @@ void TagDefinition::check_assignable(std::string_view tag_name, TargetType type,
   const auto shown = all.first(std::min(all.size(), kValuesInMessage));
   const bool other_case =
       std::any_of(all.begin(), all.end(), [&](const std::string& each) { return equal_ignoring_case(each, value); });
+  const bool is_ascii = std::all_of(value.begin(), value.end(), [](unsigned char c) { return c < 0x80; });
   fail(ErrorKind::value_not_allowed, "Value '{}' is not allowed for tag {} (allowed: {}{}).{}", printable(value),
        tag_name, printable(join(shown, ", "), kKiB), shown.size() < all.size() ? ", ..." : "",
-       other_case ? " Values are case-sensitive." : "");
+       other_case ? " Values are case-sensitive."
+       : is_ascii ? ""
+                  : " Values match byte for byte, and an accent can be written in two ways.");
 }
 
 TagDefinition definition_from_json(const Fields& fields) {

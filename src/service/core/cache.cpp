@@ -65,7 +65,7 @@ struct Cache::Tables {
   struct Slot {
     NodePtr node;
     Revision since = 0;
-    std::uint32_t bytes = 0;
+    std::size_t bytes = 0;
     /// Set by readers, under the shared lock; spares the node from one round of eviction.
     mutable bool used = false;
   };
@@ -139,24 +139,44 @@ Cache::Lens Cache::follow(store::Snapshot& snapshot, Lens before) {
 void Cache::fill(Lens lens, std::span<const NodePtr> nodes) {
   if (nodes.empty()) return;
   const std::unique_lock lock(lock_);
-  for (const NodePtr& node : nodes) insert(lens, node);
+  for (const NodePtr& node : nodes) insert(lens, node, footprint_of(*node));
+  while (bytes_ > max_bytes_) evict();
 }
 
 void Cache::publish(Lens base, const store::Commit& commit, std::span<const NodePtr> nodes) {
+  // Readers wait for the lock, so nodes are measured before it and freed after it.
+  std::vector<std::size_t> sizes;
+  sizes.reserve(nodes.size());
+  for (const NodePtr& node : nodes) sizes.push_back(footprint_of(*node));
+  std::vector<NodePtr> replaced;
+  replaced.reserve(nodes.size());
+
   const std::unique_lock lock(lock_);
   // A reader may have seen the commit first. After a fork, the next read finds the way.
   if (base.epoch != epoch_) return;
   if (commit.revision > revision_) {
     if (commit.previous_stamp != stamp_) return;
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+      const auto found = tables_->nodes.find(nodes[index]->id());
+      // With the same object, only rows changed, and the index of names stands.
+      if (found == tables_->nodes.end() || found->second.node->object != nodes[index]->object) continue;
+      Tables::Slot& slot = found->second;
+      bytes_ += sizes[index] - slot.bytes;
+      replaced.push_back(std::move(slot.node));
+      slot = {nodes[index], commit.revision, sizes[index], true};
+    }
     apply(commit);
   }
-  for (const NodePtr& node : nodes) insert({commit.revision, epoch_}, node);
+  for (std::size_t index = 0; index < nodes.size(); ++index)
+    insert({commit.revision, epoch_}, nodes[index], sizes[index]);
+  while (bytes_ > max_bytes_) evict();
 }
 
 void Cache::apply(const store::Commit& commit) {
   if (commit.touched) {
     for (const Id id : *commit.touched) {
-      erase(id);
+      const auto found = tables_->nodes.find(id);
+      if (found != tables_->nodes.end() && found->second.since < commit.revision) erase(id);
       touched_at_[touch_slot(id)] = commit.revision;
     }
   } else {
@@ -178,15 +198,11 @@ void Cache::move_to(Revision revision, Stamp stamp) {
   if (recent_.size() > kRecentCommits) recent_.pop_front();
 }
 
-void Cache::insert(Lens lens, const NodePtr& node) {
-  if (lens.epoch != epoch_ || touched_at_[touch_slot(node->id())] > lens.revision) return;
-  const std::size_t bytes = footprint_of(*node);
-  if (bytes > std::min<std::size_t>(max_bytes_, UINT32_MAX)) return;
-  const Tables::Slot slot{node, lens.revision, static_cast<std::uint32_t>(bytes)};
-  if (!tables_->nodes.try_emplace(node->id(), slot).second) return;
+void Cache::insert(Lens lens, const NodePtr& node, std::size_t bytes) {
+  if (lens.epoch != epoch_ || touched_at_[touch_slot(node->id())] > lens.revision || bytes > max_bytes_) return;
+  if (!tables_->nodes.try_emplace(node->id(), Tables::Slot{node, lens.revision, bytes}).second) return;
   if (node->object->live()) tables_->names[name_hash_of(*node->object)] = node->id();
   bytes_ += bytes;
-  while (bytes_ > max_bytes_) evict();
 }
 
 void Cache::erase(Id id) {

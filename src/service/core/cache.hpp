@@ -67,7 +67,7 @@ class Cache {
   void apply(const store::Commit& commit);
   void clear(Revision revision);
   void move_to(Revision revision, Stamp stamp);
-  void insert(Lens lens, const NodePtr& node);
+  void insert(Lens lens, const NodePtr& node, std::size_t bytes);
   void erase(Id id);
   void evict();
 

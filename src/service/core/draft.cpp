@@ -9,7 +9,9 @@
 namespace earmark::service {
 namespace {
 
-constexpr std::size_t kMaxQueuedRows = 25'000;
+/// Each set of assignments sweeps the indexes once, so sets are large. History is appended, and its rows are bulky.
+constexpr std::size_t kMaxQueuedAssignments = 250'000;
+constexpr std::size_t kMaxQueuedChanges = 4096;
 constexpr std::size_t kMaxHeldNodes = 100'000;
 /// Past this a commit lists nothing, and other servers empty their caches.
 constexpr std::size_t kMaxListedTouches = 150'000;
@@ -129,7 +131,13 @@ Node& Draft::edit(Id id) {
   const bool first_edit = touched_.insert(id).second;
   NodePtr& held = held_[id];
   // This group's own copy, held here and by `node` alone, is changed in place: a batch sets many tags on one table.
-  if (first_edit || held != node || held.use_count() > 2) held = std::make_shared<Node>(*node);
+  if (first_edit || held != node || held.use_count() > 2) {
+    auto copy = std::make_shared<Node>(Node{node->object, {}, node->grants});
+    // Most edits add one assignment.
+    copy->assignments.reserve(node->assignments.size() + 1);
+    copy->assignments = node->assignments;
+    held = std::move(copy);
+  }
   return const_cast<Node&>(*held);
 }
 
@@ -202,7 +210,11 @@ void Draft::send(std::size_t assignments, std::size_t changes) {
 }
 
 void Draft::bound_memory() {
-  if (std::max(assignments_.size(), changes_.size()) >= kMaxQueuedRows) for_reading();
+  if (assignments_.size() >= kMaxQueuedAssignments) for_reading();
+  if (changes_.size() >= kMaxQueuedChanges) {
+    open_savepoint();
+    send(mark_.assignments, changes_.size());
+  }
   if (held_.size() > kMaxHeldNodes) {
     held_.clear();
     held_names_.clear();

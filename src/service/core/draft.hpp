@@ -2,9 +2,10 @@
 
 #include <span>
 #include <string_view>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "model/change.hpp"
 #include "service/core/cache.hpp"
@@ -73,10 +74,10 @@ class Draft {
   store::Head head_;
 
   /// The cache's copy of these is out of date.
-  std::unordered_set<Id> touched_;
+  boost::unordered_flat_set<Id> touched_;
   /// Nodes as this group sees them. Any may be let go, since the store can give it again.
-  std::unordered_map<Id, NodePtr> held_;
-  std::unordered_map<std::uint64_t, Id> held_names_;
+  boost::unordered_flat_map<Id, NodePtr> held_;
+  boost::unordered_flat_map<std::uint64_t, Id> held_names_;
   std::vector<QueuedAssignment> assignments_;
   std::vector<Change> changes_;
 

@@ -84,10 +84,11 @@ Walk::Walk(View& view, Region region, Id after)
 std::optional<std::vector<store::Entry>> Walk::list_region() {
   std::vector<store::Entry> entries;
   std::vector<Id> namespaces;
-  if (region_.contains(region_.catalog(), kNoId)) entries.push_back({region_.catalog(), kNoId, Kind::catalog, {}});
+  if (region_.contains(region_.catalog(), kNoId))
+    entries.push_back({region_.catalog(), kNoId, Kind::catalog, view_.at(region_.catalog())->name()});
   for (const NodePtr& root : view_.get_all(region_.roots())) {
     if (!target_type_of(root->kind()) || region_.holds_inside(root->parent())) continue;
-    entries.push_back({root->id(), root->parent(), root->kind(), {}});
+    entries.push_back({root->id(), root->parent(), root->kind(), root->name()});
     if (root->kind() == Kind::namespace_) namespaces.push_back(root->id());
   }
   for (std::size_t next = 0; next < namespaces.size(); ++next) {
@@ -103,6 +104,11 @@ std::optional<std::vector<store::Entry>> Walk::list_region() {
   return entries;
 }
 
+void Walk::keep_to(std::function<bool(const store::Entry&)> wanted) {
+  wanted_ = std::move(wanted);
+  std::erase_if(listed_, std::not_fn(std::cref(wanted_)));
+}
+
 void Walk::refill() {
   while (listed_.empty() && !exhausted_) {
     listed_ = view_.store().contents(region_.catalog(), after_, step_);
@@ -111,7 +117,7 @@ void Walk::refill() {
     if (!listed_.empty()) after_ = listed_.back().id;
     std::erase_if(listed_, [&](const store::Entry& entry) {
       return !target_type_of(entry.kind) || !region_.contains(entry.id, entry.parent) ||
-             !view_.rights().may_read(entry);
+             !view_.rights().may_read(entry) || (wanted_ && !wanted_(entry));
     });
     std::reverse(listed_.begin(), listed_.end());
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -41,6 +42,8 @@ class Walk {
 
   /// Whether the cost is that of the region rather than that of the catalog.
   bool is_narrow() const { return narrow_; }
+  /// Passes over the objects that `wanted` turns down, without loading them. Before the first next().
+  void keep_to(std::function<bool(const store::Entry&)> wanted);
   /// Null at the end.
   NodePtr next();
 
@@ -51,6 +54,7 @@ class Walk {
   View& view_;
   Region region_;
   Id after_;
+  std::function<bool(const store::Entry&)> wanted_;
   bool narrow_ = false;
   bool exhausted_ = false;
   std::size_t step_;
