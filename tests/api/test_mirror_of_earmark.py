@@ -4,19 +4,31 @@ import random
 
 import pytest
 from support.api import column_target, schema_of, table_target, view_target
-from support.upstream import carriers, history, mirror_entry, start_sync, status_of, sync, table_names
-from support.web import wait_until
+from support.mirroring import upstream_fixture  # noqa: F401
+from support.upstream import (
+    Relay,
+    carriers,
+    failed_sync,
+    history,
+    mirror_entry,
+    start_sync,
+    sync,
+    table_names,
+)
 
 
 @pytest.fixture
-def pair(start_server, durable_store):
-    """Root's clients of the upstream catalog, which has namespaces a and b, and of its mirror."""
-    source = start_server(store=durable_store).api()
+def pair(start_server):
+    return follow_earmark(start_server, start_server().api())
+
+
+def follow_earmark(start_server, source, uri=None):
+    """Root's clients of the upstream catalog, which gets namespaces a and b, and of its mirror."""
     for namespace in "ab":
         source.create_namespace(namespace)
     reader = source.principal("NAMESPACE_READ_PROPERTIES", "TABLE_READ_PROPERTIES", "VIEW_READ_PROPERTIES")
     credential = f"{reader.client_id}:{reader.secret}"
-    entry = mirror_entry(source.url + "/api/catalog", warehouse="default", credential=credential)
+    entry = mirror_entry(uri or source.url + "/api/catalog", warehouse="default", credential=credential)
     mirror = start_server(settings=entry).api("prod")
     mirror.create_tag("note")
     return source, mirror
@@ -68,8 +80,10 @@ def test_a_load_has_the_upstreams_metadata_and_the_mirrors_own_labels(pair):
         assert "mirror-value" in ours.text and "upstream-value" not in ours.text
 
 
-def test_an_upstream_killed_in_mid_sync_loses_and_misplaces_nothing(pair):
-    source, mirror = pair
+def test_an_upstream_killed_in_mid_sync_loses_and_misplaces_nothing(start_server, durable_store, upstream):
+    source = start_server(store=durable_store).api()
+    upstream.script = Relay(source.url + "/api/catalog")
+    _, mirror = follow_earmark(start_server, source, upstream.uri)
     names = [f"t{i}" for i in range(60)]
     for name in names:
         mirror.assign("note", source.create_table("a", name), name).ok()
@@ -78,12 +92,11 @@ def test_an_upstream_killed_in_mid_sync_loses_and_misplaces_nothing(pair):
         rename(source, f"a.{name}", f"b.{name}")
     after = {f"{'ba'[i % 2]}.{name}": name for i, name in enumerate(names)}
 
-    finish = start_sync(mirror)
-    wait_until(lambda: status_of(mirror)["state"] != "waiting")
-    source.server.kill()
-    finish()
-    assert "No reply" in start_sync(mirror)()["last-error"]
+    upstream.script.kill_at_load(45, source.server.kill)
+    for _ in range(2):
+        assert "No reply" in failed_sync(mirror)
     during = carriers(mirror, "note")
+    assert during not in (before, after)
     assert sorted(during.values()) == sorted(names) and during.items() <= (before | after).items()
 
     source.server.start()

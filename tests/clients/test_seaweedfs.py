@@ -2,9 +2,10 @@
 
 import pytest
 from support.api import MANAGEMENT, column_target, namespace_target, schema_of, table_target
+from support.mirroring import upstream_fixture  # noqa: F401
 from support.omop import pyiceberg_catalog
 from support.seaweed import ACCESS_KEY, SECRET_KEY, Seaweed
-from support.upstream import carriers, failed_sync, history, mirror_entry, start_sync, status_of, sync
+from support.upstream import Relay, carriers, failed_sync, history, mirror_entry, start_sync, sync
 from support.web import Client, wait_until
 
 
@@ -92,7 +93,7 @@ def test_a_wrong_secret_key_is_named_and_leaves_no_table(seaweed, start_server):
     assert "not-the-secret" not in reply.text + server.log + api.get(f"{MANAGEMENT}/catalogs").text
 
 
-def test_a_mirror_of_its_catalog_through_column_renames_drops_and_a_kill(seaweed, start_server):
+def test_a_mirror_of_its_catalog_through_column_renames_drops_and_a_kill(seaweed, start_server, upstream):
     source = Client(seaweed.catalog_uri)
     tables = "/v1/lake/namespaces/shop/tables"
 
@@ -104,7 +105,7 @@ def test_a_mirror_of_its_catalog_through_column_renames_drops_and_a_kill(seaweed
     names = [f"t{i}" for i in range(20)]
     for name in names:
         create(name)
-    api = start_server(settings=mirror_entry(seaweed.catalog_uri, prefix="lake", parallelism=1)).api("prod")
+    api = start_server(settings=mirror_entry(seaweed.catalog_uri, prefix="lake"), store="sqlite").api("prod")
     api.create_tag("note")
     api.assign("note", column_target("shop", "t0", "mail"), "mail").ok()
     report = sync(api)
@@ -125,10 +126,10 @@ def test_a_mirror_of_its_catalog_through_column_renames_drops_and_a_kill(seaweed
     assert "mail" in str(api.get(api.table_path("shop", "t0")).ok()["labels"])
 
     logged = history(api)
-    finish = start_sync(api)
-    wait_until(lambda: status_of(api)["state"] != "waiting")
-    seaweed.kill()
-    finish()
+    upstream.script = Relay(seaweed.catalog_uri)
+    api.server.settings = mirror_entry(upstream.uri, prefix="lake")
+    api.server.restart()
+    upstream.script.kill_at_load(10, seaweed.kill)
     assert "No reply" in failed_sync(api)
     assert carriers(api, "note") == expected
     seaweed.start()

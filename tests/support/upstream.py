@@ -1,6 +1,8 @@
 """A small Iceberg REST catalog on loopback whose faults a test scripts, and short ways to drive a mirror."""
 
 import contextlib
+import http.client
+import itertools
 import json
 import socket
 import threading
@@ -9,7 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from support.web import segment, wait_until
+from support.web import Client, segment, wait_until
 
 VENDED = "vended-storage-secret"
 
@@ -92,6 +94,8 @@ class Seen:
     name: tuple
     query: dict
     headers: dict
+    target: str
+    form: str
     status: int = 0
 
 
@@ -196,7 +200,7 @@ class Upstream:
     def handle(self, target, headers, form):
         url = urlsplit(target)
         query = dict(parse_qsl(url.query + "&" + form, keep_blank_values=True))
-        seen = Seen(*self._identify(url.path, query), query, headers)
+        seen = Seen(*self._identify(url.path, query), query, headers, target, form)
         with self._lock:
             self.seen.append(seen)
             self.in_flight += 1
@@ -255,3 +259,25 @@ class Gate:
 
     def open(self):
         self._opened.set()
+
+
+class Relay:
+    """A script that passes calls on to a real catalog, so that a test can kill that at an exact point of a sync."""
+
+    def __init__(self, uri):
+        self._client, self._base = Client(uri), urlsplit(uri).path
+        self._loads = self._kill = None
+
+    def kill_at_load(self, number, kill):
+        self._loads, self._kill = itertools.count(1 - number), kill
+
+    def __call__(self, seen):
+        if self._kill and "/tables/" in seen.target and next(self._loads) == 0:
+            self._kill()
+        headers = {name: seen.headers.get(name) for name in ("Authorization", "Content-Type")}
+        method, path = "POST" if seen.form else "GET", self._base + seen.target.removeprefix("/base")
+        try:
+            reply = self._client.request(method, path, body=seen.form or None, headers=headers)
+        except (OSError, http.client.HTTPException):
+            return 0, None, {}
+        return reply.status, reply.body, {}
