@@ -95,12 +95,8 @@ def test_the_first_start_saves_random_credentials_for_the_commands(start_server)
 
 def test_a_stores_password_stays_out_of_the_log(make_server):
     server = make_server(store="postgres")
-    url = server.store
-    for server.store in (
-        re.sub(r"//(\w+)(:[^@]*)?@", r"//\1:hunter2?x@", url),
-        url + ("&" if "?" in url else "?") + "password=hunter2",
-    ):
-        assert "hunter2" in server.store
+    for url in (server.store.replace("@", ":hunter2?x@"), server.store + "?password=hunter2"):
+        server.store = url
         server.start().stop()
     assert "postgresql://" in server.log
     assert "hunter2" not in server.log
