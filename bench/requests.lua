@@ -1,5 +1,6 @@
 -- wrk's requests, for uniformly random columns. Arguments: read, sweep or write; the number of tables; a token.
 -- A sweep reads each table in turn, in a scattered order, so that no read finds its table in the cache.
+local BASE = "/api/catalog/polaris/v1/default"
 local job, tables
 local swept = 0
 
@@ -18,11 +19,11 @@ function request()
   local outer, inner = math.floor(number % 1000 / 10), number % 10
   if job == "write" then
     local body = '{"target":{"type":"column","path":["d%d","s%d","t%d"],"column":["c%d"]},"values":["v%d"]}'
-    return wrk.format("PUT", "/api/catalog/polaris/v1/default/tags/tag" .. math.random(4, 49) .. "/mappings",
+    return wrk.format("PUT", BASE .. "/tags/tag" .. math.random(4, 49) .. "/mappings",
       { Authorization = wrk.headers["Authorization"], ["Content-Type"] = "application/json" },
       body:format(outer, inner, number, column, math.random(0, 4)))
   end
-  local path = "/api/catalog/polaris/v1/default/object-tags?view=effective&namespace=d%d%%1Fs%d&target-name=t%d&column=c%d"
+  local path = BASE .. "/object-tags?view=effective&namespace=d%d%%1Fs%d&target-name=t%d&column=c%d"
   return wrk.format("GET", path:format(outer, inner, number, column))
 end
 
