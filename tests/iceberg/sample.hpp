@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include <fmt/core.h>
+
 #include "iceberg/table_metadata.hpp"
 
 namespace earmark::test {
