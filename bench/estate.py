@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -53,7 +54,8 @@ def batch_body(changes: Iterable[dict]) -> bytes:
     return json.dumps({"changes": list(changes)}, separators=(",", ":")).encode()
 
 
-def build(server: Server, tables: int, cluster: Cluster | None, direct: bool) -> None:
+def build(server: Server, tables: int, cluster: Cluster | None, direct: bool) -> float:
+    """Returns how many assignments a second its batches took in."""
     api = server.api()
     for number in range(50):
         api.create_tag(f"tag{number}", VALUES)
@@ -65,8 +67,12 @@ def build(server: Server, tables: int, cluster: Cluster | None, direct: bool) ->
         _copy_first_table(server, tables, cluster)
         api = server.api()
     remaining = assignments(tables)
+    count, seconds = 0, 0.0
     while changes := list(islice(remaining, BATCH)):
-        api.post(api.earmark("/batch"), body=batch_body(changes)).ok()
+        body, started = batch_body(changes), time.perf_counter()
+        count += api.post(api.earmark("/batch"), body=body).ok()["added"]
+        seconds += time.perf_counter() - started
+    return count / seconds
 
 
 def _create_table(api: Api, table: int) -> None:

@@ -16,7 +16,8 @@ RATIOS = [
     ("reads/s", "postgres_read"),
     ("reads/s", "nginx"),
     ("writes/s", "postgres_write"),
-    ("batched writes/s", "postgres_write"),
+    ("batched writes/s, table by table", "postgres_write"),
+    ("batched writes/s, at random", "postgres_write"),
 ]
 
 
@@ -37,7 +38,7 @@ def main() -> None:
 
     def report(name: str, figure: float) -> None:
         figures[name] = figure
-        print(f"{name:<52}{figure:>12,.{0 if figure >= 100 else 2}f}", flush=True)
+        print(f"{name:<56}{figure:>12,.{0 if figure >= 100 else 2}f}", flush=True)
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-bench-")))
@@ -54,7 +55,7 @@ def main() -> None:
         flags = ["--cache-size", arguments.cache] if arguments.cache else []
         server = stack.enter_context(Server(folder, store=store, flags=flags))
         started = time.monotonic()
-        estate.build(server, arguments.tables, cluster, arguments.direct)
+        report("batched writes/s, table by table", estate.build(server, arguments.tables, cluster, arguments.direct))
         report("building the estate, s", time.monotonic() - started)
         if cluster:
             for statement in ("VACUUM ANALYZE", "CHECKPOINT"):

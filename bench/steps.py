@@ -108,7 +108,7 @@ class Steps:
 
     def batches(self) -> Figures:
         batches = [self.random_batch() for _ in range(3)]
-        yield "batched writes/s", estate.BATCH * 1000 / statistics.mean(map(milliseconds, batches))
+        yield "batched writes/s, at random", estate.BATCH * 1000 / statistics.mean(map(milliseconds, batches))
 
     def commit_once(self) -> float:
         table = {"path": [*estate.namespace_of(0), "t0"]}

@@ -6,6 +6,7 @@
 
 #include "api/all_routes.hpp"
 #include "api/dispatcher.hpp"
+#include "cli/allocator.hpp"
 #include "cli/settings/settings.hpp"
 #include "cli/stop_signal.hpp"
 #include "client/saved_credentials.hpp"
@@ -94,6 +95,7 @@ void keep_up_until_stopped(const service::Realms& realms) {
 }
 
 int run_server(const Arguments& arguments) {
+  restart_with_tuned_allocator();
   Settings settings = load_settings(arguments);
   log::configure(settings.log_level, settings.log_format);
   std::signal(SIGPIPE, SIG_IGN);

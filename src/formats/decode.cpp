@@ -53,7 +53,7 @@ bool has_utf8_sequence(std::string_view bytes) {
   const auto* data = reinterpret_cast<const std::uint8_t*>(bytes.data());
   for (std::size_t at = 0; at < bytes.size();) {
     UChar32 character = 0;
-    U8_NEXT(data, at, bytes.size(), character);
+    U8_NEXT(data, at, bytes.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro
     if (character > 0x7f) return true;
   }
   return false;

@@ -13,7 +13,7 @@ namespace {
 UChar32 next_character(std::string_view text, std::size_t& at) {
   const auto* data = reinterpret_cast<const std::uint8_t*>(text.data());
   UChar32 character = 0;
-  U8_NEXT(data, at, text.size(), character);
+  U8_NEXT(data, at, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro
   return character;
 }
 

@@ -1,8 +1,10 @@
 // The one JSON reader. Boost's own tree builder keeps the last of a repeated key, accepts NUL and rounds some
 // long decimals wrongly, so this handler builds the tree instead.
+#include <array>
 #include <charconv>
 
 #include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/monotonic_resource.hpp>
 
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -31,11 +33,15 @@ class TreeBuilder {
   static bool on_comment_part(Part, Code&) { return true; }
   static bool on_comment(Part, Code&) { return true; }
 
-  bool on_object_begin(Code&) { return open(JsonObject()); }
+  bool on_object_begin(Code&) { return open(JsonObject(streaming_ ? kUsualMembers : 0, storage())); }
   bool on_object_end(std::size_t, Code&) { return close(); }
   bool on_array_begin(Code&) {
-    if (each_ != nullptr && open_.size() == 1 && open_[0]->is_object() && key_ == streamed_key_) streaming_ = true;
-    return open(JsonArray());
+    if (each_ == nullptr || open_.size() != 1 || !open_[0]->is_object() || key_ != streamed_key_)
+      return open(JsonArray(storage()));
+    // It stays empty in the tree, and its elements are built in element_.
+    open(JsonArray());
+    streaming_ = true;
+    return true;
   }
   bool on_array_end(std::size_t, Code&) {
     if (open_.size() == 2) streaming_ = false;
@@ -50,7 +56,7 @@ class TreeBuilder {
     parts_.clear();
     return true;
   }
-  bool on_string(Part part, std::size_t, Code&) { return scalar(boost::json::string(whole(part))); }
+  bool on_string(Part part, std::size_t, Code&) { return scalar(boost::json::string(whole(part), storage())); }
   bool on_int64(std::int64_t number, Part, Code&) { return scalar(number); }
   bool on_uint64(std::uint64_t number, Part, Code&) { return scalar(number); }
   bool on_double(double, Part part, Code&) {
@@ -65,6 +71,10 @@ class TreeBuilder {
   bool on_null(Code&) { return scalar(nullptr); }
 
  private:
+  static constexpr std::size_t kUsualMembers = 4;
+
+  boost::json::storage_ptr storage() { return streaming_ ? &arena_ : boost::json::storage_ptr(); }
+
   bool gather(Part part) {
     parts_.append(part.data(), part.size());
     return true;
@@ -81,6 +91,7 @@ class TreeBuilder {
 
   Json& place(Json value) {
     if (open_.empty()) return root_ = std::move(value);
+    if (streaming_ && open_.size() == 2) return element_.emplace(std::move(value));
     if (JsonArray* array = open_.back()->if_array()) return array->emplace_back(std::move(value));
     const auto [member, is_new] = open_.back()->get_object().emplace(key_, std::move(value));
     if (!is_new) fail(ErrorKind::invalid, "Malformed JSON: the key '{}' is repeated.", printable(key_));
@@ -105,9 +116,9 @@ class TreeBuilder {
 
   bool finish_value() {
     if (streaming_ && open_.size() == 2) {
-      JsonArray& list = open_.back()->get_array();
-      (*each_)(list.back());
-      list.clear();
+      (*each_)(*element_);
+      element_.reset();
+      arena_.release();
     }
     return true;
   }
@@ -115,6 +126,9 @@ class TreeBuilder {
   std::string_view streamed_key_;
   const std::function<void(const Json&)>* each_;
   bool streaming_ = false;
+  std::array<unsigned char, 2 * kKiB> first_block_;
+  boost::json::monotonic_resource arena_{first_block_.data(), first_block_.size()};
+  std::optional<Json> element_;
   Json root_;
   std::vector<Json*> open_;  // Only the innermost grows, so these stay valid.
   std::string key_;

@@ -36,8 +36,8 @@ struct StoredCounter {
 
 constexpr std::array<StoredCounter, 4> kStoredCounters{{
     {"objects", "id", "last_id"},
-    {"changes", "sequence", "last_sequence"},
-    {"changes", "revision", "revision"},
+    {"all_changes", "sequence", "last_sequence"},
+    {"all_changes", "revision", "revision"},
     {"commits", "revision", "revision"},
 }};
 
@@ -90,7 +90,7 @@ CheckReport check_store(const std::string& url) {
   connection->send(kAllowScans);
   for (const auto& [table, column, when] : kStoredReferences) {
     if (table->since > report.schema_version) continue;
-    report_rows(*connection, table->name, column,
+    report_rows(*connection, table->read_name(), column,
                 fmt::format("{} AND NOT EXISTS (SELECT 1 FROM objects o WHERE o.realm = t.realm AND o.id = t.{})", when,
                             column),
                 "names no object", report);

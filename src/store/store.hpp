@@ -205,6 +205,8 @@ class Store {
   virtual std::unique_ptr<Snapshot> snapshot(RealmId realm) = 0;
   /// Waits for the realm's lock.
   virtual std::unique_ptr<Transaction> begin(RealmId realm) = 0;
+  /// Called when a realm's writes pause, for work that was put off. It changes nothing that a read shows.
+  virtual void tidy(RealmId /*realm*/) {}
 };
 
 }  // namespace earmark::store

@@ -29,7 +29,8 @@ std::string whole_state(Lake& lake) {
                            node.grants.size());
       const NodePtr cached = lake.read([&](service::View& view, const NodePtr&) { return view.get(id); });
       EXPECT_TRUE(cached && cached->object->version == node.object->version && cached->assignments == node.assignments);
-      for (const Assignment& each : node.assignments) state += fmt::format("{} {} {}\n", each.field, each.tag, each.value);
+      for (const Assignment& each : node.assignments)
+        state += fmt::format("{} {} {}\n", each.field, each.tag, each.value);
     }
     state += fmt::format("{} aside, {} changes\n", txn->take_assignments_aside(id, 99).size(),
                          txn->changes({.catalog = id, .limit = 999}).size());
@@ -173,7 +174,8 @@ TEST_P(TwoWriters, ADropOfTheTagLosesToAnEarlierAssignment) {
 }
 
 TEST_P(TwoWriters, AnAssignmentLosesToAnEarlierDropOfTheTag) {
-  EXPECT_ERROR(not_found, "pii", race([&] { first_.drop_tag("pii"); }, [&] { second().assign("pii", mail_, "email"); }));
+  EXPECT_ERROR(not_found, "pii",
+               race([&] { first_.drop_tag("pii"); }, [&] { second().assign("pii", mail_, "email"); }));
 }
 
 TEST_P(TwoWriters, AnAssignmentLosesToAnEarlierDropOfTheTable) {

@@ -39,8 +39,8 @@ TEST(SqlSyntax, AnyNameAndValueCanBeTyped) {
 TEST(SqlSyntax, ADamagedStatementIsParsedOrRefusedInPlainText) {
   const std::vector<std::string> samples{
       "CREATE TAG t ALLOWED_VALUES = ( 'a' , 'b' ) COMMENT = 'c' INHERIT",
-      "CREATE OR REPLACE TABLE d . t ( a INT UNSIGNED NOT NULL COMMENT 'x' , b MAP ( INT , TUPLE ( c DECIMAL ( 9 , 2 ) "
-      ", INT ) ) )",
+      "CREATE OR REPLACE TABLE d . t ( a INT UNSIGNED NOT NULL COMMENT 'x' )",
+      "CREATE TABLE t ( b MAP ( INT , TUPLE ( c DECIMAL ( 9 , 2 ) , INT ) ) )",
       "CREATE STAGE s URL = 's3://x' CONNECTION = ( KEY = 'k' , N = 1 )",
       "ALTER TABLE IF EXISTS t MODIFY COLUMN c SET TAG a = 'x' , b = '\xff'",
       "ALTER TABLE t ADD COLUMN c ARRAY ( INT )",

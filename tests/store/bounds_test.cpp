@@ -12,7 +12,9 @@ void rewrite_big_object(Store& store, RealmId realm) {
   const auto txn = store.begin(realm);
   Head head = txn->head();
   head.stamp = ++head.revision;
-  txn->put_object({.id = 1, .name = "big", .version = head.revision,
+  txn->put_object({.id = 1,
+                   .name = "big",
+                   .version = head.revision,
                    .location = std::string(kMiB, static_cast<char>('a' + head.revision % 26))});
   txn->commit(head, {.revision = head.revision, .stamp = head.stamp});
 }

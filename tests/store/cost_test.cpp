@@ -57,7 +57,8 @@ std::vector<std::pair<const char*, std::function<void(Transaction&)>>> small_cal
       {"commits", [=](T& txn) { txn.commits(id, 3); }},
       {"changes", [=](T& txn) { txn.changes({.catalog = 1, .after = id, .limit = 3}); }},
       {"changes of an object", [=](T& txn) { txn.changes({.catalog = 1, .tag = 9, .object = id, .limit = 3}); }},
-      {"changes of a rare tag", [=](T& txn) { txn.changes({.catalog = 1, .tag = 8, .newest_first = true, .limit = 3}); }},
+      {"changes of a rare tag",
+       [=](T& txn) { txn.changes({.catalog = 1, .tag = 8, .newest_first = true, .limit = 3}); }},
       {"later changes of a tag", [=](T& txn) { txn.changes({.catalog = 1, .after = id, .tag = 9, .limit = 3}); }},
       {"earlier changes of a tag",
        [=](T& txn) { txn.changes({.catalog = 1, .before = id, .tag = 9, .newest_first = true, .limit = 3}); }},
@@ -87,7 +88,7 @@ TEST_P(Cost, CallsPreparedOnEmptyTablesStayCheapOnFullOnes) {
     if (full) home.sql(kCrowdRows);
     ConnectionPool::Lease lease = pool.take(begin_writing);
     Connection& connection = *lease;
-    SqlSession session(std::move(lease), 1, {.schema_version = kLatestSchema});
+    SqlSession session(std::move(lease), 1, {.schema_version = kLatestSchema}, database->dialect() == Dialect::sqlite);
     for (const auto& [name, call] : small_calls(kCrowd / 2)) {
       const std::int64_t before = pages_touched(connection);
       call(session);

@@ -9,9 +9,7 @@
 namespace earmark::service {
 namespace {
 
-/// Each set of assignments sweeps the indexes once, so sets are large. History is appended, and its rows are bulky.
-constexpr std::size_t kMaxQueuedAssignments = 250'000;
-constexpr std::size_t kMaxQueuedChanges = 4096;
+constexpr std::size_t kMaxQueuedRows = 4096;
 constexpr std::size_t kMaxHeldNodes = 100'000;
 /// Past this a commit lists nothing, and other servers empty their caches.
 constexpr std::size_t kMaxListedTouches = 150'000;
@@ -34,12 +32,12 @@ void Draft::begin_write() {
 }
 
 void Draft::keep_write() {
-  if (mark_.savepoint) transaction_.release_savepoint();
+  if (mark_.savepoint) idle_transaction().release_savepoint();
   begin_write();
 }
 
 void Draft::undo_write() {
-  if (mark_.savepoint) transaction_.rollback_to_savepoint();
+  if (mark_.savepoint) idle_transaction().rollback_to_savepoint();
   head_ = mark_.head;
   assignments_.resize(mark_.assignments);
   changes_.resize(mark_.changes);
@@ -92,12 +90,15 @@ std::vector<NodePtr> Draft::get_all(std::span<const Id> ids) {
   bound_memory();
   std::vector<NodePtr> nodes;
   nodes.reserve(ids.size());
+  bool missing = false;
   bool rows_may_wait = false;
   for (const Id id : ids) {
     nodes.push_back(known(id));
+    missing = missing || !nodes.back();
     rows_may_wait = rows_may_wait || (!nodes.back() && touched_.contains(id));
   }
-  std::vector<NodePtr> loaded = load_missing(rows_may_wait ? for_reading() : transaction_, ids, nodes);
+  if (!missing) return nodes;
+  std::vector<NodePtr> loaded = load_missing(rows_may_wait ? for_reading() : idle_transaction(), ids, nodes);
   for (const NodePtr& node : loaded) hold(node);
   std::erase_if(loaded, [&](const NodePtr& node) { return touched_.contains(node->id()); });
   cache_.fill(lens_, loaded);
@@ -108,8 +109,9 @@ std::vector<NodePtr> Draft::child_all(std::span<const store::NameKey> keys) {
   std::vector<NodePtr> nodes;
   nodes.reserve(keys.size());
   for (const store::NameKey& key : keys) nodes.push_back(known(key.parent, key.space, key.name));
+  if (std::find(nodes.begin(), nodes.end(), nullptr) == nodes.end()) return nodes;
   // Objects are never queued, so the store knows every name.
-  return get_all(find_missing(transaction_, keys, nodes));
+  return get_all(find_missing(idle_transaction(), keys, nodes));
 }
 
 store::Snapshot& Draft::for_reading() {
@@ -189,32 +191,52 @@ void Draft::open_savepoint() {
   mark_.savepoint = true;
 }
 
-/// Sends that many from the front of each queue: at least all that earlier writes left there.
+store::Transaction& Draft::idle_transaction() {
+  if (sending_.valid()) sending_.get();
+  return transaction_;
+}
+
+/// Sends that many from the front of each queue: all that earlier writes left there, or all there is.
 void Draft::send(std::size_t assignments, std::size_t changes) {
-  const auto key = [](const QueuedAssignment& queued) { return std::tuple(queued.row.place, queued.row.tag); };
-  const auto end = assignments_.begin() + static_cast<std::ptrdiff_t>(assignments);
-  std::stable_sort(assignments_.begin(), end, [&](const auto& a, const auto& b) { return key(a) < key(b); });
-  std::vector<store::AssignmentRow> puts;
-  std::vector<store::AssignmentRow> removals;
-  for (auto each = assignments_.begin(); each != end; ++each) {
-    const bool superseded = each + 1 != end && key(each[1]) == key(*each);
-    if (!superseded) (each->remove ? removals : puts).push_back(std::move(each->row));
-  }
-  assignments_.erase(assignments_.begin(), end);
-  if (!removals.empty()) transaction_.delete_assignments(removals);
-  if (!puts.empty()) transaction_.put_assignments(puts);
-  if (changes > 0) transaction_.append_changes(std::span(changes_).first(changes));
+  write_rows(idle_transaction(), std::span(assignments_).first(assignments), std::span(changes_).first(changes));
+  assignments_.erase(assignments_.begin(), assignments_.begin() + static_cast<std::ptrdiff_t>(assignments));
   changes_.erase(changes_.begin(), changes_.begin() + static_cast<std::ptrdiff_t>(changes));
   mark_.assignments = 0;
   mark_.changes = 0;
 }
 
-void Draft::bound_memory() {
-  if (assignments_.size() >= kMaxQueuedAssignments) for_reading();
-  if (changes_.size() >= kMaxQueuedChanges) {
-    open_savepoint();
-    send(mark_.assignments, changes_.size());
+/// Sends both queues from another thread, while a big write goes on to fill them again.
+void Draft::send_ahead() {
+  open_savepoint();
+  store::Transaction& transaction = idle_transaction();
+  assignments_.swap(assignments_ahead_);
+  changes_.swap(changes_ahead_);
+  sending_ = std::async(std::launch::async,
+                        [this, &transaction] { write_rows(transaction, assignments_ahead_, changes_ahead_); });
+  assignments_.clear();
+  changes_.clear();
+  mark_.assignments = 0;
+  mark_.changes = 0;
+}
+
+void Draft::write_rows(store::Transaction& transaction, std::span<QueuedAssignment> assignments,
+                       std::span<const Change> changes) {
+  const auto key = [](const QueuedAssignment& queued) { return std::tuple(queued.row.place, queued.row.tag); };
+  std::stable_sort(assignments.begin(), assignments.end(),
+                   [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  std::vector<store::AssignmentRow> puts;
+  std::vector<store::AssignmentRow> removals;
+  for (auto each = assignments.begin(); each != assignments.end(); ++each) {
+    const bool superseded = each + 1 != assignments.end() && key(each[1]) == key(*each);
+    if (!superseded) (each->remove ? removals : puts).push_back(std::move(each->row));
   }
+  if (!removals.empty()) transaction.delete_assignments(removals);
+  if (!puts.empty()) transaction.put_assignments(puts);
+  if (!changes.empty()) transaction.append_changes(changes);
+}
+
+void Draft::bound_memory() {
+  if (std::max(assignments_.size(), changes_.size()) >= kMaxQueuedRows) send_ahead();
   if (held_.size() > kMaxHeldNodes) {
     held_.clear();
     held_names_.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -63,6 +64,11 @@ class Draft {
   void mark_changed();
   void open_savepoint();
   void send(std::size_t assignments, std::size_t changes);
+  void send_ahead();
+  static void write_rows(store::Transaction& transaction, std::span<QueuedAssignment> assignments,
+                         std::span<const Change> changes);
+  /// Waits for what send_ahead() began.
+  store::Transaction& idle_transaction();
   void bound_memory();
 
   store::Transaction& transaction_;
@@ -80,6 +86,10 @@ class Draft {
   boost::unordered_flat_map<std::uint64_t, Id> held_names_;
   std::vector<QueuedAssignment> assignments_;
   std::vector<Change> changes_;
+  /// What send_ahead() is sending. It is freed by this thread, which made it.
+  std::vector<QueuedAssignment> assignments_ahead_;
+  std::vector<Change> changes_ahead_;
+  std::future<void> sending_;
 
   /// Where the present write began.
   struct Mark {

@@ -55,7 +55,10 @@ std::vector<NodePtr> View::nodes_of(std::span<const store::Entry> entries) {
 
 Path View::path_of(const Object& object) {
   if (object.kind == Kind::catalog) return {};
-  Path path{object.name};
+  constexpr std::size_t kUsualDepth = 4;
+  Path path;
+  path.reserve(kUsualDepth);
+  path.push_back(object.name);
   for (Id id = object.parent; id != object.catalog && id != kNoId;) {
     const NodePtr parent = at(id);
     path.push_back(parent->name());

@@ -1,5 +1,7 @@
 #include "service/core/writer.hpp"
 
+#include <chrono>
+
 #include "runtime/log.hpp"
 #include "runtime/metrics.hpp"
 #include "service/core/draft.hpp"
@@ -10,6 +12,7 @@ namespace earmark::service {
 namespace {
 
 constexpr std::size_t kMaxGroup = 512;
+constexpr std::chrono::seconds kIdleBeforeTidying{2};
 
 }  // namespace
 
@@ -40,13 +43,26 @@ void Writer::submit(Job job) {
 void Writer::run() {
   const metrics::Histogram sizes("earmark_commit_group_size", "Writes that shared one transaction.",
                                  {1, 2, 4, 8, 16, 32, 64, 128, 256, 512});
-  for (;;) {
+  for (bool wrote = false;; wrote = true) {
+    if (wrote) tidy_if_idle();
     std::vector<Job> group = next_group();
     if (group.empty()) return;
     sizes.observe(static_cast<double>(group.size()));
     settle(group);
     for (Job& job : group) job.done(std::move(job.error));
     follower_.announce();
+  }
+}
+
+void Writer::tidy_if_idle() {
+  {
+    std::unique_lock lock(mutex_);
+    if (work_.wait_for(lock, kIdleBeforeTidying, [&] { return stopping_ || !queue_.empty(); })) return;
+  }
+  try {
+    store_.tidy(realm_);
+  } catch (const std::exception& error) {
+    log::warn("The store could not be tidied; it will be after the next write", {{"error", error.what()}});
   }
 }
 

@@ -33,6 +33,7 @@ class Writer {
 
  private:
   void run();
+  void tidy_if_idle();
   std::vector<Job> next_group();
   void settle(std::span<Job> group);
   void learn_outcome();

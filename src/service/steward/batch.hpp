@@ -5,9 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <variant>
 #include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "service/core/realm.hpp"
 
@@ -90,7 +91,8 @@ class Batch {
   /// Rows refer to these by number. A column's object is its table.
   std::vector<Target> objects_;
   std::vector<std::string> tags_;
-  std::unordered_map<std::string, std::uint32_t> object_numbers_;
+  std::vector<Id> likely_ids_;
+  boost::unordered_flat_map<std::string, std::uint32_t> object_numbers_;
   std::map<std::string, std::uint32_t, std::less<>> tag_numbers_;
 };
 

@@ -19,7 +19,7 @@ class BatchRun {
 
   /// What is done before the lock.
   static void prepare(const Caller& caller, std::string_view catalog, Batch& batch, Mirrors* mirrors) {
-    batch.object_numbers_ = {};
+    batch.object_numbers_ = decltype(batch.object_numbers_)();
     if (mirrors != nullptr && mirrors->follows(*caller.realm, catalog)) {
       std::vector<Target> targets;
       for (const Batch::Row& row : batch.rows_) {
@@ -27,13 +27,11 @@ class BatchRun {
       }
       mirrors->discover(caller, catalog, targets);
     }
+    read(caller, [&](View& view) { note_ids(view, catalog, batch); });
     if (batch.size() <= kSmallBatch) return;
-    // Rows of one object keep their order, and none passes a change to a definition.
+    // In the order of the store's keys. Rows of one object keep their order, and none passes a change to a definition.
     for_each_stretch(batch, [&](std::size_t from, std::size_t to, const Batch::TagChange*) {
-      const std::span rows = std::span(batch.rows_).subspan(from, to - from);
-      std::sort(rows.begin(), rows.end(), [](const Batch::Row& a, const Batch::Row& b) {
-        return std::pair(a.object, a.index) < std::pair(b.object, b.index);
-      });
+      sort_rows(std::span(batch.rows_).subspan(from, to - from), batch.likely_ids_);
     });
   }
 
@@ -73,6 +71,18 @@ class BatchRun {
     each(from, batch.rows_.size(), nullptr);
   }
 
+  /// Sorts small keys, and moves each row once.
+  static void sort_rows(std::span<Batch::Row> rows, const std::vector<Id>& ids) {
+    std::vector<std::pair<Id, std::size_t>> order;
+    order.reserve(rows.size());
+    for (const Batch::Row& row : rows) order.emplace_back(ids[row.object], order.size());
+    std::sort(order.begin(), order.end());
+    std::vector<Batch::Row> sorted;
+    sorted.reserve(rows.size());
+    for (const auto& [id, position] : order) sorted.push_back(std::move(rows[position]));
+    std::move(sorted.begin(), sorted.end(), rows.begin());
+  }
+
   static Target target_of_row(const Batch& batch, const Batch::Row& row) {
     const Target& object = batch.objects_[row.object];
     return {row.column.empty() ? object.type : TargetType::column, object.path, row.column};
@@ -89,20 +99,44 @@ class BatchRun {
     }
   }
 
-  /// Loads the rows' tables in one trip.
-  void prefetch(std::span<const Batch::Row> rows) {
+  /// Looks up, in one trip, those of the objects that are tables. Gives each object's id, or kNoId.
+  static std::vector<Id> find_tables(View& view, const NodePtr& catalog, std::span<const Target* const> objects) {
     std::vector<store::NameKey> keys;
-    const Target* last = nullptr;
-    for (const Batch::Row& row : rows) {
-      const Target& object = batch_.objects_[row.object];
-      if (std::exchange(last, &object) == &object || object.type != TargetType::table_like) continue;
-      NodePtr parent = catalog_;
-      for (std::size_t level = 0; parent && level + 1 < object.path.size(); ++level) {
-        parent = txn_.child(parent->id(), Kind::namespace_, object.path[level]);
+    std::vector<std::size_t> positions;
+    for (std::size_t at = 0; at < objects.size(); ++at) {
+      const Path& path = objects[at]->path;
+      NodePtr parent = objects[at]->type == TargetType::table_like ? catalog : nullptr;
+      for (std::size_t level = 0; parent && level + 1 < path.size(); ++level) {
+        parent = view.child(parent->id(), Kind::namespace_, path[level]);
       }
-      if (parent) keys.push_back({parent->id(), Kind::table, object.path.back()});
+      if (!parent) continue;
+      keys.push_back({parent->id(), Kind::table, path.back()});
+      positions.push_back(at);
     }
-    txn_.child_all(keys);
+    std::vector<Id> ids(objects.size(), kNoId);
+    auto position = positions.begin();
+    for (const NodePtr& table : view.child_all(keys)) ids[*position++] = table ? table->id() : kNoId;
+    return ids;
+  }
+
+  /// Notes the id of each table as it stands before the lock. They only guide the order and the loading.
+  static void note_ids(View& view, std::string_view catalog_name, Batch& batch) {
+    const NodePtr catalog = require_tag_catalog(view, catalog_name, Manner::discreet);
+    std::vector<const Target*> objects;
+    for (const Target& object : batch.objects_) {
+      objects.push_back(&object);
+      if (objects.size() < kSmallBatch && &object != &batch.objects_.back()) continue;
+      for (const Id id : find_tables(view, catalog, objects)) batch.likely_ids_.push_back(id);
+      objects.clear();
+    }
+  }
+
+  void prefetch(std::span<const Batch::Row> rows) {
+    std::vector<Id> ids;
+    for (const Batch::Row& row : rows) {
+      if (const Id id = batch_.likely_ids_[row.object]; id != kNoId) ids.push_back(id);
+    }
+    txn_.get_all(ids);
   }
 
   void apply_rows(std::span<const Batch::Row> rows) {

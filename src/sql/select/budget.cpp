@@ -32,6 +32,8 @@ void* metered_realloc(void* block, int size) {
 /// SQLite takes an allocator only before its first use, which is the store's, so this runs before main().
 const bool kAllocatorIsMetered = []() noexcept {
   if (sqlite3_config(SQLITE_CONFIG_GETMALLOC, &plain_allocator) != SQLITE_OK) return false;
+  // Its own statistics take one lock for the whole process at each allocation.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3_mem_methods metered = plain_allocator;
   metered.xMalloc = metered_malloc;
   metered.xFree = metered_free;
@@ -99,8 +101,7 @@ void Budget::rethrow() const {
 void Budget::fail_for_memory() const {
   fail(ErrorKind::exhausted,
        "The query was stopped at the memory limit of {:g} MiB (max-select-memory). Narrow it with WHERE, or ask for "
-       "fewer "
-       "columns.",
+       "fewer columns.",
        static_cast<double>(limits_.select_bytes) / kMiB);
 }
 

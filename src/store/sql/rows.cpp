@@ -58,7 +58,7 @@ void scan_table(Connection& connection, const TableShape& table, const OnRow& on
   for (std::size_t number = 2; number <= table.key_columns; ++number) parameters += fmt::format(", ${}", number);
   const Statement page(table.types.substr(0, table.key_columns),
                        fmt::format("SELECT {0} FROM {1} WHERE ({2}) > ({3}) ORDER BY {2} LIMIT {4}", table.columns,
-                                   table.name, key, parameters, kPageRows));
+                                   table.read_name(), key, parameters, kPageRows));
   std::vector<std::pair<std::int64_t, std::string>> last(table.key_columns, {INT64_MIN, ""});
   for (std::size_t rows = kPageRows; rows == kPageRows;) {
     rows = 0;

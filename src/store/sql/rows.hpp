@@ -20,7 +20,12 @@ struct TableShape {
   std::size_t key_columns = 0;
   /// The schema version that brought it.
   int since = kCatalogSchema;
+  /// If SQLite keeps its newest rows apart: that table, and the view of both.
+  std::string_view recent_name;
+  std::string_view view_name;
 
+  std::string_view read_name() const { return view_name.empty() ? name : view_name; }
+  TableShape recent() const { return {recent_name, types, columns, key_columns, since}; }
   Statement insert(std::string_view on_conflict = "") const;
 };
 
@@ -32,12 +37,17 @@ inline constexpr TableShape kObjectsTable{
 inline constexpr TableShape kGrantsTable{"grants", "iiii", "realm, grantee, securable, privilege", 4};
 inline constexpr TableShape kLocationsTable{"locations", "itii", "scope, location, realm, object", 2};
 inline constexpr TableShape kCommitsTable{"commits", "iiiit", "realm, revision, stamp, previous_stamp, touched", 2};
-inline constexpr TableShape kChangesTable{"changes", "iiiiiiiiiittttttt",
+inline constexpr TableShape kChangesTable{"changes",
+                                          "iiiiiiiiiittttttt",
                                           "realm, catalog, sequence, revision, stamp, time_ms, tag, object, parent, "
                                           "field, principal, action, tag_name, target, old_values, new_values, details",
-                                          3};
-inline constexpr TableShape kAssignmentsTable{"assignments", "iiiit", "realm, object, field, tag, value", 4,
-                                              kAssignmentSchema};
+                                          3,
+                                          kCatalogSchema,
+                                          "recent_changes",
+                                          "all_changes"};
+inline constexpr TableShape kAssignmentsTable{
+    "assignments",        "iiiit",          "realm, object, field, tag, value", 4, kAssignmentSchema,
+    "recent_assignments", "all_assignments"};
 inline constexpr TableShape kAsideTable{"assignments_aside", "iiiit", "realm, tag, object, field, value", 4,
                                         kAssignmentSchema};
 

@@ -118,6 +118,48 @@ CREATE TABLE assignments_aside (
 ){clustered};
 )"};
 
+/// The rest of each migration. Only SQLite keeps recent rows apart: see session_recent.cpp.
+constexpr std::array<std::string_view, kLatestSchema> kSqliteMigrationTails{
+    R"(CREATE TABLE recent_changes (
+  realm INTEGER NOT NULL,
+  catalog {long} NOT NULL,
+  sequence {long} NOT NULL,
+  revision {long} NOT NULL,
+  stamp {long} NOT NULL,
+  time_ms {long} NOT NULL,
+  tag {long} NOT NULL,
+  object {long} NOT NULL,
+  parent {long} NOT NULL,
+  field INTEGER NOT NULL,
+  principal {text} NOT NULL,
+  action {text} NOT NULL,
+  tag_name {text} NOT NULL,
+  target {text} NOT NULL,
+  old_values {text} NOT NULL,
+  new_values {text} NOT NULL,
+  details {text} NOT NULL,
+  PRIMARY KEY (realm, catalog, sequence)
+){clustered};
+CREATE VIEW all_changes AS SELECT * FROM changes UNION ALL SELECT * FROM recent_changes;
+)",
+    R"(CREATE TABLE recent_assignments (
+  realm INTEGER NOT NULL,
+  object {long} NOT NULL,
+  field INTEGER NOT NULL,
+  tag {long} NOT NULL,
+  value {text} NOT NULL,
+  PRIMARY KEY (realm, object, field, tag)
+){clustered};
+CREATE VIEW all_assignments AS
+  SELECT * FROM assignments a WHERE NOT EXISTS (
+    SELECT 1 FROM recent_assignments r
+    WHERE r.realm = a.realm AND r.object = a.object AND r.field = a.field AND r.tag = a.tag)
+  UNION ALL SELECT * FROM recent_assignments;
+)"};
+constexpr std::array<std::string_view, kLatestSchema> kPostgresMigrationTails{
+    "CREATE VIEW all_changes AS SELECT * FROM changes;\n",
+    "CREATE VIEW all_assignments AS SELECT * FROM assignments;\n"};
+
 /// CREATE SCHEMA IF NOT EXISTS needs a right on the database even when an administrator has made the schema.
 constexpr std::string_view kCreatePostgresSchema =
     "DO $$ BEGIN IF to_regnamespace('earmark') IS NULL THEN CREATE SCHEMA earmark; END IF; END $$;\n";
@@ -134,8 +176,10 @@ std::string migration_script(Dialect dialect, int from, int to) {
   if (!sqlite) script += "SET LOCAL search_path = earmark;\n";
   for (int version = from + 1; version <= to; ++version) {
     script += fmt::format("-- Schema version {}\n", version);
-    script += fmt::format(fmt::runtime(kMigrations.at(static_cast<std::size_t>(version) - 1)),
-                          fmt::arg("text", sqlite ? "TEXT" : "TEXT COLLATE \"C\""),
+    const auto step = static_cast<std::size_t>(version) - 1;
+    const std::string text =
+        std::string(kMigrations.at(step)).append((sqlite ? kSqliteMigrationTails : kPostgresMigrationTails).at(step));
+    script += fmt::format(fmt::runtime(text), fmt::arg("text", sqlite ? "TEXT" : "TEXT COLLATE \"C\""),
                           fmt::arg("long", sqlite ? "INTEGER" : "BIGINT"),
                           fmt::arg("clustered", sqlite ? " WITHOUT ROWID" : ""));
     script += fmt::format("INSERT INTO schema_versions VALUES ({});\n", version);

@@ -9,8 +9,9 @@ namespace earmark::store {
 /// The reads are in session_reads.cpp and the writes in session_writes.cpp.
 class SqlSession final : public Transaction {
  public:
-  SqlSession(ConnectionPool::Lease connection, RealmId realm, const Head& head)
-      : connection_(std::move(connection)), realm_(realm), head_(head) {}
+  /// `has_recent` says that the database has the tables of session_recent.cpp.
+  SqlSession(ConnectionPool::Lease connection, RealmId realm, const Head& head, bool has_recent)
+      : connection_(std::move(connection)), realm_(realm), head_(head), has_recent_(has_recent) {}
 
   const Head& head() const override { return head_; }
   std::vector<Node> load(std::span<const Id> ids) override;
@@ -50,6 +51,9 @@ class SqlSession final : public Transaction {
   bool keeps_assignments() const { return head_.schema_version >= kAssignmentSchema; }
   void require_assignment_schema() const;
   void release_locations(Id object);
+  bool goes_to_recent(std::size_t rows) const;
+  void settle_if_due(const Head& head);
+  void settle();
 
   std::vector<Id> select_ids(const Statement& statement, std::initializer_list<Cell> cells);
   std::vector<Entry> select_entries(const Statement& statement, std::initializer_list<Cell> cells);
@@ -59,6 +63,10 @@ class SqlSession final : public Transaction {
   ConnectionPool::Lease connection_;
   RealmId realm_;
   Head head_;
+  bool has_recent_;
 };
+
+/// Moves the rows of the recent_ tables, of every realm, to the main ones. No read can tell.
+void settle_recent_rows(Connection& connection, int schema_version);
 
 }  // namespace earmark::store

@@ -21,7 +21,7 @@ Statement select_changes(std::string_view index_column, bool newest_first) {
         index_column, index_column == "tag" ? "$5" : "$6");
     order = fmt::format("{}{}, {}", index_column, direction, order);
   }
-  return {"iiiiiii", fmt::format("SELECT {} FROM changes WHERE realm = $1 AND {} ORDER BY {} LIMIT $7",
+  return {"iiiiiii", fmt::format("SELECT {} FROM all_changes WHERE realm = $1 AND {} ORDER BY {} LIMIT $7",
                                  kChangesTable.columns, condition, order)};
 }
 
@@ -63,7 +63,8 @@ std::vector<Node> SqlSession::load(std::span<const Id> ids) {
   static const Statement kObjects = Statement::select_each(
       "ii", fmt::format("SELECT {} FROM objects WHERE realm = $1 AND id = $2", kObjectsTable.columns));
   static const Statement kAssignments = Statement::select_each(
-      "ii", "SELECT object, field, tag, value FROM assignments WHERE realm = $1 AND object = $2 ORDER BY field, tag");
+      "ii",
+      "SELECT object, field, tag, value FROM all_assignments WHERE realm = $1 AND object = $2 ORDER BY field, tag");
   static const Statement kGrants = Statement::select_each("ii",
                                                           "SELECT grantee, securable, privilege FROM grants WHERE "
                                                           "realm = $1 AND grantee = $2 ORDER BY securable, privilege");
@@ -194,11 +195,11 @@ std::vector<AssignmentRow> SqlSession::assignments(Id tag, const std::optional<s
                                                    std::size_t limit) {
   static const Statement kByTag(
       "iiiii",
-      "SELECT object, field, tag, value FROM assignments WHERE realm = $1 AND (tag, object, field) > ($2, $3, $4) "
+      "SELECT object, field, tag, value FROM all_assignments WHERE realm = $1 AND (tag, object, field) > ($2, $3, $4) "
       "AND tag <= $2 ORDER BY tag, object, field LIMIT $5");
   static const Statement kByValue(
       "iiiiit",
-      "SELECT object, field, tag, value FROM assignments WHERE realm = $1 AND tag = $2 "
+      "SELECT object, field, tag, value FROM all_assignments WHERE realm = $1 AND tag = $2 "
       "AND (value, object, field) > ($6, $3, $4) AND value <= $6 ORDER BY value, object, field LIMIT $5");
   if (!keeps_assignments() || (value && !is_text(*value))) return {};
   if (value) return select_assignments(kByValue, {realm_, tag, after.object, after.field, row_limit(limit), *value});

@@ -72,10 +72,12 @@ void SqlSession::delete_object(Id id) {
   static const Statement kAssignments =
       Statement::erase("ii", "assignments", "realm = $1 AND object = $2", "field, tag");
   static const Statement kAside("ii", "DELETE FROM assignments_aside WHERE realm = $1 AND tag = $2", Patience::long_);
+  static const Statement kRecent("ii", "DELETE FROM recent_assignments WHERE realm = $1 AND object = $2");
   for (const Statement* each : {&kObject, &kHeld, &kHeldOn}) connection().send(*each, {realm_, id});
   release_locations(id);
   if (!keeps_assignments()) return;
   for (const Statement* each : {&kAssignments, &kAside}) connection().send(*each, {realm_, id});
+  if (has_recent_) connection().send(kRecent, {realm_, id});
 }
 
 void SqlSession::put_grant(Id grantee, const Grant& grant) {
@@ -125,8 +127,9 @@ std::optional<std::string> SqlSession::claim_locations(Id object, LocationScope 
 
 void SqlSession::append_changes(std::span<const Change> changes) {
   static const Statement kInsert = kChangesTable.insert();
+  static const Statement kInsertRecent = kChangesTable.recent().insert();
   ChangeEncoder encoder;
-  connection().send_each(kInsert, changes.size(),
+  connection().send_each(goes_to_recent(changes.size()) ? kInsertRecent : kInsert, changes.size(),
                          [&](std::size_t at, Cells& cells) { encoder.encode(realm_, changes[at], cells); });
 }
 
@@ -136,6 +139,7 @@ std::int64_t SqlSession::prune_changes(std::int64_t time_ms, std::size_t limit) 
   static const Statement kOldest(
       "iii", "SELECT sequence, time_ms FROM changes WHERE realm = $1 AND catalog = $2 ORDER BY sequence LIMIT $3");
   static const Statement kDelete("iii", "DELETE FROM changes WHERE realm = $1 AND catalog = $2 AND sequence <= $3");
+  settle();
   std::int64_t highest = 0;
   for (auto next = select_ids(kNextCatalog, {realm_, -1}); !next.empty();
        next = select_ids(kNextCatalog, {realm_, next.front()})) {
@@ -153,23 +157,31 @@ std::int64_t SqlSession::prune_changes(std::int64_t time_ms, std::size_t limit) 
 }
 
 void SqlSession::put_assignments(std::span<const AssignmentRow> rows) {
-  static const Statement kPut =
-      kAssignmentsTable.insert("ON CONFLICT (realm, object, field, tag) DO UPDATE SET value = excluded.value");
+  constexpr std::string_view kReplace = "ON CONFLICT (realm, object, field, tag) DO UPDATE SET value = excluded.value";
+  static const Statement kPut = kAssignmentsTable.insert(kReplace);
+  static const Statement kPutRecent = kAssignmentsTable.recent().insert(kReplace);
   require_assignment_schema();
   for (const AssignmentRow& row : rows) check_indexed_text("A tag value", row.value);
-  connection().send_each(kPut, rows.size(), [&](std::size_t at, Cells& cells) {
-    cells = {realm_, rows[at].place.object, rows[at].place.field, rows[at].tag, rows[at].value};
-  });
+  // A recent row would hide a newer one in the main table.
+  if (!goes_to_recent(rows.size())) settle();
+  connection().send_each(goes_to_recent(rows.size()) ? kPutRecent : kPut, rows.size(),
+                         [&](std::size_t at, Cells& cells) {
+                           cells = {realm_, rows[at].place.object, rows[at].place.field, rows[at].tag, rows[at].value};
+                         });
 }
 
 void SqlSession::delete_assignments(std::span<const AssignmentRow> rows) {
   static const Statement kDelete = Statement::erase_each(
       "iiii", "assignments", "realm = $1 AND object = $2 AND field BETWEEN $3 AND $3 AND tag BETWEEN $4 AND $4",
       "field, tag");
+  static const Statement kDeleteRecent(
+      "iiii", "DELETE FROM recent_assignments WHERE realm = $1 AND object = $2 AND field = $3 AND tag = $4");
   require_assignment_schema();
-  connection().send_each(kDelete, rows.size(), [&](std::size_t at, Cells& cells) {
+  const Fill each_key = [&](std::size_t at, Cells& cells) {
     cells = {realm_, rows[at].place.object, rows[at].place.field, rows[at].tag};
-  });
+  };
+  connection().send_each(kDelete, rows.size(), each_key);
+  if (has_recent_) connection().send_each(kDeleteRecent, rows.size(), each_key);
 }
 
 void SqlSession::set_assignments_aside(Id tag) {
@@ -182,6 +194,7 @@ void SqlSession::set_assignments_aside(Id tag) {
   static const Statement kDelete = Statement::erase("ii", "assignments", "realm = $1 AND tag BETWEEN $2 AND $2",
                                                     "tag, object, field", Patience::long_);
   require_assignment_schema();
+  settle();
   connection().send(kCopy, {realm_, tag});
   connection().send(kDelete, {realm_, tag});
 }
@@ -224,6 +237,7 @@ void SqlSession::commit(const Head& head, const Commit& record) {
       "ii",
       "DELETE FROM commits WHERE realm = $1 AND revision <= "
       "(SELECT revision FROM commits WHERE realm = $1 ORDER BY revision DESC LIMIT 1 OFFSET $2)");
+  settle_if_due(head);
   connection().send(kHead, {realm_, head.revision, head.stamp, head.last_id, head.last_sequence, head.pruned_sequence});
   connection().send(kRecord,
                     {realm_, record.revision, record.stamp, record.previous_stamp, encode_touched(record.touched)});

@@ -73,7 +73,7 @@ class SqlStore final : public Store {
       begin_reading(each);
       head = read_head(each, realm);
     });
-    return std::make_unique<SqlSession>(std::move(connection), realm, head);
+    return std::make_unique<SqlSession>(std::move(connection), realm, head, embedded());
   }
 
   std::unique_ptr<Transaction> begin(RealmId realm) override {
@@ -86,7 +86,14 @@ class SqlStore final : public Store {
       each.send(kLock, {realm});
       head = read_head(each, realm);
     });
-    return std::make_unique<SqlSession>(std::move(connection), realm, head);
+    return std::make_unique<SqlSession>(std::move(connection), realm, head, embedded());
+  }
+
+  void tidy(RealmId realm) override {
+    if (!embedded()) return;
+    const auto connection = writers_.take(begin_writing);
+    settle_recent_rows(*connection, read_head(*connection, realm).schema_version);
+    connection->commit();
   }
 
  private:

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "model/text.hpp"
+
 namespace earmark::store {
 namespace {
 
@@ -29,7 +31,8 @@ std::string rendered_for_sqlite(std::string_view sql, std::size_t parameters) {
   std::string text = with_parameter_prefix(sql, "?");
   for (std::size_t number = 1; number <= parameters; ++number) {
     const std::string range = fmt::format("BETWEEN ?{0} AND ?{0}", number);
-    if (const auto at = text.find(range); at != std::string::npos) text.replace(at, range.size(), fmt::format("= ?{}", number));
+    if (const auto at = text.find(range); at != std::string::npos)
+      text.replace(at, range.size(), fmt::format("= ?{}", number));
   }
   return text;
 }
@@ -98,9 +101,14 @@ Statement Statement::select_each(std::string_view types, std::string_view select
 }
 
 Statement Statement::insert_each(std::string_view types, std::string_view into, std::string_view on_conflict) {
-  return for_each_row(
+  Statement statement = for_each_row(
       types, fmt::format("INSERT INTO {} VALUES ({}) {}", into, parameter_list("$", types.size()), on_conflict),
       fmt::format("INSERT INTO {} SELECT * FROM {} {}", into, unnested_parameters(types.size()), on_conflict));
+  if (!on_conflict.empty()) return statement;
+  // OR FAIL spares SQLite a copy of each page for undoing one statement, which an upsert cannot avoid.
+  const std::string row = '(' + join(std::vector<std::string>(types.size(), "?"), ",") + ')';
+  statement.wide_ = fmt::format("INSERT OR FAIL INTO {} VALUES {}", into, join(std::vector(kWideRows, row), ","));
+  return statement;
 }
 
 Statement Statement::erase_each(std::string_view types, std::string_view table, std::string_view condition,

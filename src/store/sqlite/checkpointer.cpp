@@ -40,9 +40,11 @@ void Checkpointer::watch(SqliteConnection& writer) {
 void Checkpointer::after_commit(int frames) {
   std::unique_lock lock(mutex_);
   if (frames <= seen_) copied_at_ = waited_at_ = 0;
+  // After a big commit there is usually a pause, in which the copy ends and the log starts again without a wait.
+  const bool big = frames - (frames > seen_ ? seen_ : 0) >= step_;
   seen_ = frames;
   // The log starts again only when all of it has been copied, which under constant writes needs one writer to wait.
-  if (frames - waited_at_ >= 4 * step_) {
+  if (frames - waited_at_ >= (big ? 12 : 4) * step_) {
     copied_at_ = waited_at_ = frames;
     lock.unlock();
     if (checkpoint(SQLITE_CHECKPOINT_RESTART)) {

@@ -52,35 +52,63 @@ SqliteConnection::SqliteConnection(std::string path, const char* vfs) : path_(st
   sqlite3_busy_timeout(opened, kSqliteBusyMs);
 }
 
-sqlite3_stmt* SqliteConnection::prepared(const Statement& statement) {
-  if (statement.id() >= statements_.size()) statements_.resize(statement.id() + 1);
-  auto& slot = statements_[statement.id()];
+sqlite3_stmt* SqliteConnection::prepared(const Statement& statement, bool wide) {
+  const std::size_t number = 2 * statement.id() + (wide ? 1 : 0);
+  if (number >= statements_.size()) statements_.resize(number + 1);
+  auto& slot = statements_[number];
   if (!slot) {
+    const std::string& text = wide ? statement.wide_text() : statement.text(Dialect::sqlite);
     sqlite3_stmt* made = nullptr;
-    const int code = sqlite3_prepare_v3(handle(), statement.text(Dialect::sqlite).c_str(), -1,
-                                        SQLITE_PREPARE_PERSISTENT, &made, nullptr);
+    const int code = sqlite3_prepare_v3(handle(), text.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &made, nullptr);
     if (code != SQLITE_OK) fail_with(code);
     slot.reset(made);
   }
   return slot.get();
 }
 
+void SqliteConnection::bind(sqlite3_stmt* compiled, std::size_t position, char type, const Cell& cell) const {
+  const int code = bind_sqlite_cell(compiled, static_cast<int>(position) + 1, type, cell);
+  if (code != SQLITE_OK) fail_with(code);
+}
+
+void SqliteConnection::run(sqlite3_stmt* compiled, const OnRow& on_row) const {
+  const SqliteRow row(compiled);
+  int code = sqlite3_step(compiled);
+  for (; code == SQLITE_ROW; code = sqlite3_step(compiled)) {
+    if (on_row) on_row(row);
+  }
+  if (code != SQLITE_DONE) fail_with(code);
+}
+
+std::size_t SqliteConnection::send_wide(const Statement& statement, std::size_t count, const Fill& fill) {
+  if (statement.wide_text().empty() || count < Statement::kWideRows) return 0;
+  sqlite3_stmt* const compiled = prepared(statement, true);
+  const std::string& types = statement.types();
+  // A row's text lasts only until the next is filled.
+  std::vector<std::string> texts(Statement::kWideRows * types.size());
+  const std::size_t whole = count - count % Statement::kWideRows;
+  std::size_t position = 0;
+  for (std::size_t index = 0; index < whole; ++index) {
+    fill(index, cells_);
+    for (std::size_t at = 0; at < types.size(); ++at, ++position) {
+      bind(compiled, position, types[at],
+           types[at] == 'i' ? cells_.at(at) : Cell(texts[position] = cells_.at(at).text));
+    }
+    if (position < texts.size()) continue;
+    run(compiled, {});
+    position = 0;
+  }
+  return whole;
+}
+
 void SqliteConnection::do_send(const Statement& statement, std::size_t count, const Fill& fill, const OnRow& on_row) {
   if (statement.text(Dialect::sqlite).empty()) return;
-  sqlite3_stmt* const compiled = prepared(statement);
+  sqlite3_stmt* const compiled = prepared(statement, false);
   const auto parameters = static_cast<std::size_t>(sqlite3_bind_parameter_count(compiled));
-  for (std::size_t index = 0; index < count; ++index) {
+  for (std::size_t index = send_wide(statement, count, fill); index < count; ++index) {
     fill(index, cells_);
-    for (std::size_t at = 0; at < parameters; ++at) {
-      const int code = bind_sqlite_cell(compiled, static_cast<int>(at) + 1, statement.types()[at], cells_.at(at));
-      if (code != SQLITE_OK) fail_with(code);
-    }
-    const SqliteRow row(compiled);
-    int code = sqlite3_step(compiled);
-    for (; code == SQLITE_ROW; code = sqlite3_step(compiled)) {
-      if (on_row) on_row(row);
-    }
-    if (code != SQLITE_DONE) fail_with(code);
+    for (std::size_t at = 0; at < parameters; ++at) bind(compiled, at, statement.types()[at], cells_.at(at));
+    run(compiled, on_row);
   }
 }
 

@@ -30,7 +30,11 @@ class SqliteConnection final : public Connection {
   void do_commit() override;
   bool do_reset() override;
 
-  sqlite3_stmt* prepared(const Statement& statement);
+  sqlite3_stmt* prepared(const Statement& statement, bool wide);
+  void bind(sqlite3_stmt* compiled, std::size_t position, char type, const Cell& cell) const;
+  void run(sqlite3_stmt* compiled, const OnRow& on_row) const;
+  /// Sends as many rows as fill whole wide statements, and returns how many.
+  std::size_t send_wide(const Statement& statement, std::size_t count, const Fill& fill);
   [[noreturn]] void fail_with(int code) const;
 
   std::string path_;
