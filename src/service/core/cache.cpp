@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -75,6 +76,8 @@ struct Cache::Tables {
   boost::unordered_flat_map<std::uint64_t, Id> names;
   /// What is left of the present round of eviction.
   std::vector<Id> round;
+  std::map<std::string, Listing> listings;
+  std::size_t listing_bytes = 0;
 };
 
 NodePtr Cache::Reader::get(Lens lens, Id id) const {
@@ -172,12 +175,44 @@ void Cache::publish(Lens base, const store::Commit& commit, std::span<const Node
   while (bytes_ > max_bytes_) evict();
 }
 
+bool Cache::knows_shape_at(Lens lens) const {
+  return lens.epoch == epoch_ && touched_at_[touch_slot(kShapeId)] <= lens.revision;
+}
+
+std::optional<Cache::Listing> Cache::listing(Lens lens, const std::string& key) const {
+  const std::shared_lock lock(lock_);
+  const auto found = tables_->listings.find(key);
+  if (found == tables_->listings.end() || !knows_shape_at(lens)) return std::nullopt;
+  return found->second;
+}
+
+void Cache::keep_listing(Lens lens, const std::string& key, Listing listing) {
+  std::size_t bytes = kKiB + key.size();
+  if (listing) {
+    for (const store::Entry& entry : *listing) bytes += sizeof(entry) + heap_bytes_of(entry.name);
+  }
+  const std::size_t share = max_bytes_ / 16;
+  const std::unique_lock lock(lock_);
+  if (bytes > share || !knows_shape_at(lens)) return;
+  if (tables_->listing_bytes + bytes > share) forget_listings();
+  if (!tables_->listings.emplace(key, std::move(listing)).second) return;
+  tables_->listing_bytes += bytes;
+  bytes_ += bytes;
+  while (bytes_ > max_bytes_) evict();
+}
+
+void Cache::forget_listings() {
+  tables_->listings.clear();
+  bytes_ -= std::exchange(tables_->listing_bytes, 0);
+}
+
 void Cache::apply(const store::Commit& commit) {
   if (commit.touched) {
     for (const Id id : *commit.touched) {
       const auto found = tables_->nodes.find(id);
       if (found != tables_->nodes.end() && found->second.since < commit.revision) erase(id);
       touched_at_[touch_slot(id)] = commit.revision;
+      if (id == kShapeId) forget_listings();
     }
   } else {
     clear(commit.revision);

@@ -15,6 +15,9 @@
 
 namespace earmark::service {
 
+/// Touched by a commit that changes which objects there are, or their names.
+inline constexpr Id kShapeId = kNoId;
+
 std::uint64_t name_hash(Id parent, Kind space, std::string_view name);
 bool has_name(const Object& object, Id parent, Kind space, std::string_view name);
 
@@ -60,8 +63,15 @@ class Cache {
   /// Takes in this server's own commit, made from `base`, with the nodes as it left them.
   void publish(Lens base, const store::Commit& commit, std::span<const NodePtr> nodes);
 
+  /// Lists of objects, which may be null. Each stands until a commit touches kShapeId.
+  using Listing = std::shared_ptr<const std::vector<store::Entry>>;
+  std::optional<Listing> listing(Lens lens, const std::string& key) const;
+  void keep_listing(Lens lens, const std::string& key, Listing listing);
+
  private:
   struct Tables;
+
+  bool knows_shape_at(Lens lens) const;
 
   std::optional<Lens> locate_locked(const store::Head& head) const;
   void apply(const store::Commit& commit);
@@ -70,6 +80,7 @@ class Cache {
   void insert(Lens lens, const NodePtr& node, std::size_t bytes);
   void erase(Id id);
   void evict();
+  void forget_listings();
 
   const std::size_t max_bytes_;
   mutable FairLock lock_;

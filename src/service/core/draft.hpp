@@ -47,6 +47,7 @@ class Draft {
   /// The node's rows changed in the store; it will be loaded again if it is wanted.
   void forget(Id id);
 
+  void note_new_shape() { touched_.insert(kShapeId); }
   Id next_id() { return ++head_.last_id; }
   void note_pruned(std::int64_t sequence);
   void queue_assignment(store::AssignmentRow row, bool remove);

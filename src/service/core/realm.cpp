@@ -75,6 +75,13 @@ class SnapshotView final : public View {
 
   store::Snapshot& store() override { return snapshot_; }
 
+  Listing listing(const std::string& key, const std::function<Listing()>& list) override {
+    if (std::optional<Listing> known = cache_.listing(lens_, key)) return *known;
+    Listing made = list();
+    cache_.keep_listing(lens_, key, made);
+    return made;
+  }
+
  private:
   static constexpr std::size_t kMaxRemembered = 4096;
 

@@ -67,6 +67,7 @@ NodePtr Txn::create(Object object) {
   object.columns.shrink_to_fit();
   draft_.for_writing().put_object(object);
   draft_.add(std::move(object));
+  draft_.note_new_shape();
   return get(id);
 }
 
@@ -93,8 +94,9 @@ void Txn::update_all(std::vector<Object> objects) {
 
 NodePtr Txn::replace(const Node& before, Object object) {
   const Object& old = *before.object;
-  if (object.live() && (!old.live() || old.parent != object.parent || old.name != object.name)) {
-    check_name_is_free(object);
+  if (object.live() != old.live() || old.parent != object.parent || old.name != object.name) {
+    if (object.live()) check_name_is_free(object);
+    draft_.note_new_shape();
   }
   object.version = old.version + 1;
   object.updated_ms = now_ms();
@@ -113,6 +115,7 @@ void Txn::drop(Id id) {
   for (const Id grantee : transaction.grantees(id)) draft_.forget(grantee);
   transaction.delete_object(id);
   draft_.forget(id);
+  draft_.note_new_shape();
 }
 
 void Txn::claim_locations(const Object& object, std::span<const std::string> locations) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -12,6 +14,8 @@
 #include "store/store.hpp"
 
 namespace earmark::service {
+
+using Listing = std::shared_ptr<const std::vector<store::Entry>>;
 
 /// A realm at one revision, for one caller and one thread. Lookups come from the cache where they can.
 /// They check no privileges: that is what rights() is for.
@@ -40,6 +44,10 @@ class View {
   virtual store::Snapshot& store() = 0;
 
   virtual const store::Head& head() { return store().head(); }
+
+  /// What `list` gives, which may be remembered under `key` until an object is made, renamed, moved or dropped.
+  /// It must depend on nothing else, such as the caller.
+  virtual Listing listing(const std::string& /*key*/, const std::function<Listing()>& list) { return list(); }
 
   /// Whether this store, at its schema version, has assignments at all.
   bool keeps_assignments();

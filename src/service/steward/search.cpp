@@ -117,7 +117,10 @@ class Searcher {
   Region sources_of(const BoundCondition& condition) {
     std::vector<Id> roots;
     if (condition.probe.inherits()) {
-      std::vector<NodePtr> containers = view_.nodes_of(view_.store().namespaces(catalog_->id()));
+      const Listing namespaces = view_.listing(fmt::format("namespaces {}", catalog_->id()), [&] {
+        return std::make_shared<const std::vector<store::Entry>>(view_.store().namespaces(catalog_->id()));
+      });
+      std::vector<NodePtr> containers = view_.nodes_of(*namespaces);
       containers.push_back(catalog_);
       for (const NodePtr& node : containers) {
         if (condition.accepts(node->value_of(kWholeObject, condition.probe.tag().id))) roots.push_back(node->id());

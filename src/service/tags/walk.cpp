@@ -72,16 +72,13 @@ Walk::Walk(View& view, Region region, Id after)
       region_(Region::granted(view, region.catalog()).intersect(region)),
       after_(after),
       step_(kFirstStep) {
-  std::optional<std::vector<store::Entry>> entries = region_.is_whole_catalog() ? std::nullopt : list_region();
-  if (!entries) return;
-  narrow_ = exhausted_ = true;
-  listed_ = std::move(*entries);
-  std::erase_if(listed_,
-                [&](const store::Entry& entry) { return entry.id <= after_ || !view_.rights().may_read(entry); });
-  std::sort(listed_.begin(), listed_.end(), [](const auto& a, const auto& b) { return a.id > b.id; });
+  if (region_.is_whole_catalog()) return;
+  std::string key = fmt::format("region {} {}", region_.catalog(), region_.contains(region_.catalog(), kNoId));
+  for (const Id root : region_.roots()) key += fmt::format(" {}", root);
+  listed_ = view.listing(key, [this] { return list_region(); });
 }
 
-std::optional<std::vector<store::Entry>> Walk::list_region() {
+Listing Walk::list_region() {
   std::vector<store::Entry> entries;
   std::vector<Id> namespaces;
   if (region_.contains(region_.catalog(), kNoId))
@@ -93,42 +90,42 @@ std::optional<std::vector<store::Entry>> Walk::list_region() {
   }
   for (std::size_t next = 0; next < namespaces.size(); ++next) {
     for (const Kind kind : {Kind::namespace_, Kind::table}) {
-      if (entries.size() > kMaxNarrowObjects || namespaces.size() > kMaxNarrowNamespaces) return std::nullopt;
+      if (entries.size() > kMaxNarrowObjects || namespaces.size() > kMaxNarrowNamespaces) return nullptr;
       for (store::Entry& entry : view_.children(namespaces[next], kind, {}, kMaxNarrowObjects + 1 - entries.size())) {
         if (kind == Kind::namespace_) namespaces.push_back(entry.id);
         entries.push_back(std::move(entry));
       }
     }
   }
-  if (entries.size() > kMaxNarrowObjects) return std::nullopt;
-  return entries;
+  if (entries.size() > kMaxNarrowObjects) return nullptr;
+  std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
+  return std::make_shared<const std::vector<store::Entry>>(std::move(entries));
 }
 
-void Walk::keep_to(std::function<bool(const store::Entry&)> wanted) {
-  wanted_ = std::move(wanted);
-  std::erase_if(listed_, std::not_fn(std::cref(wanted_)));
+std::vector<store::Entry> Walk::next_entries() {
+  if (!listed_) return view_.store().contents(region_.catalog(), after_, step_);
+  const auto first = std::partition_point(listed_->begin(), listed_->end(),
+                                          [&](const store::Entry& each) { return each.id <= after_; });
+  return {first, first + std::min(listed_->end() - first, static_cast<std::ptrdiff_t>(step_))};
 }
 
 void Walk::refill() {
-  while (listed_.empty() && !exhausted_) {
-    listed_ = view_.store().contents(region_.catalog(), after_, step_);
-    exhausted_ = listed_.size() < step_;
+  while (loaded_.empty() && !exhausted_) {
+    std::vector<store::Entry> entries = next_entries();
+    exhausted_ = entries.size() < step_;
     step_ = std::min(step_ * 2, kLastStep);
-    if (!listed_.empty()) after_ = listed_.back().id;
-    std::erase_if(listed_, [&](const store::Entry& entry) {
+    if (!entries.empty()) after_ = entries.back().id;
+    std::erase_if(entries, [&](const store::Entry& entry) {
       return !target_type_of(entry.kind) || !region_.contains(entry.id, entry.parent) ||
              !view_.rights().may_read(entry) || (wanted_ && !wanted_(entry));
     });
-    std::reverse(listed_.begin(), listed_.end());
+    loaded_ = view_.nodes_of(entries);
+    std::reverse(loaded_.begin(), loaded_.end());
   }
-  const std::size_t count = std::min(listed_.size(), step_);
-  if (narrow_) step_ = std::min(step_ * 2, kLastStep);
-  loaded_ = view_.nodes_of(std::span(listed_).last(count));
-  listed_.resize(listed_.size() - count);
 }
 
 NodePtr Walk::next() {
-  if (loaded_.empty()) refill();
+  refill();
   if (loaded_.empty()) return nullptr;
   NodePtr node = std::move(loaded_.back());
   loaded_.pop_back();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -41,25 +40,26 @@ class Walk {
   Walk(View& view, Region region, Id after);
 
   /// Whether the cost is that of the region rather than that of the catalog.
-  bool is_narrow() const { return narrow_; }
+  bool is_narrow() const { return listed_ != nullptr; }
   /// Passes over the objects that `wanted` turns down, without loading them. Before the first next().
-  void keep_to(std::function<bool(const store::Entry&)> wanted);
+  void keep_to(std::function<bool(const store::Entry&)> wanted) { wanted_ = std::move(wanted); }
   /// Null at the end.
   NodePtr next();
 
  private:
-  std::optional<std::vector<store::Entry>> list_region();
+  /// By id. Null if there are too many.
+  Listing list_region();
+  std::vector<store::Entry> next_entries();
   void refill();
 
   View& view_;
   Region region_;
   Id after_;
   std::function<bool(const store::Entry&)> wanted_;
-  bool narrow_ = false;
   bool exhausted_ = false;
   std::size_t step_;
-  /// Both hold the last first.
-  std::vector<store::Entry> listed_;
+  Listing listed_;
+  /// The last first.
   std::vector<NodePtr> loaded_;
 };
 
