@@ -68,11 +68,14 @@ build() {
   cmake --build "$root/build/$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(job_count)}" --target "${@:-all}" >&2
 }
 
-# Runs `npm ci` in a folder, unless that has been done since its lock file changed.
+# Installs a folder's npm packages, unless that has been done since they changed. One without a lock file pins its
+# only package, whose builds for other platforms a lock would have to list.
 need_node_modules() {
-  [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] && return
+  local source=package-lock.json command=(ci)
+  [[ -f $1/$source ]] || source=package.json command=(install --no-package-lock)
+  [[ $1/node_modules/.package-lock.json -nt $1/$source ]] && return
   say "Installing npm packages in ${1#"$root"/}"
-  (cd "$1" && npm ci --no-audit --no-fund --loglevel=error >&2)
+  (cd "$1" && npm "${command[@]}" --no-audit --no-fund --loglevel=error >&2)
 }
 
 # Puts a Python with pytest and PyIceberg, and ruff and SeaweedFS, first on PATH, if there is a way to get them.

@@ -114,7 +114,7 @@ def test_a_repeated_id_never_writes_twice(api):
 
 def test_the_real_driver(start_server):
     if not shutil.which("node") or not (DRIVER / "node_modules").is_dir():
-        pytest.skip("databend-driver is not installed: run `npm ci` in tests/sql/driver")
+        pytest.skip("databend-driver is not installed: scripts/test installs it")
     server = start_server()
     api = server.api()
     dsn = f"databend://{api.client_id}:{api.secret}@127.0.0.1:{server.port}/default?sslmode=disable"
