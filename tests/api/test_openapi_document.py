@@ -73,5 +73,5 @@ def test_every_operation_replies_as_documented(start_server, tmp_path):
     api.post(api.earmark("/import"), body="namespace,tag,value\nshop,env,bad\n").refused(400)
     api.post("/api/earmark/v1/copy/mirror/sync").ok()
     for path in "v1/copy/mirror mirrors v1/catalogs v1/me routes openapi.yaml".split():
-        api.get(f"/api/earmark/{path}").ok()
+        assert api.get(f"/api/earmark/{path}").status == 200
     assert succeeded == operations(document)
