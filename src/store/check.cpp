@@ -29,27 +29,28 @@ constexpr std::array<StoredReference, 8> kStoredReferences{{
 
 /// A column that the realm's head has counted up to.
 struct StoredCounter {
-  std::string_view table;
+  const TableShape* table;
   std::string_view column;
   std::string_view head;
 };
 
 constexpr std::array<StoredCounter, 4> kStoredCounters{{
-    {"objects", "id", "last_id"},
-    {"all_changes", "sequence", "last_sequence"},
-    {"all_changes", "revision", "revision"},
-    {"commits", "revision", "revision"},
+    {&kObjectsTable, "id", "last_id"},
+    {&kChangesTable, "sequence", "last_sequence"},
+    {&kChangesTable, "revision", "revision"},
+    {&kCommitsTable, "revision", "revision"},
 }};
 
-void report_rows(Connection& connection, std::string_view table, std::string_view column, std::string_view condition,
+void report_rows(Connection& connection, const TableShape& table, std::string_view column, std::string_view condition,
                  std::string_view complaint, CheckReport& report) {
   const Statement count(
-      "", fmt::format("SELECT count(*), coalesce(min(t.{}), 0) FROM {} t WHERE {}", column, table, condition),
+      "",
+      fmt::format("SELECT count(*), coalesce(min(t.{}), 0) FROM {} t WHERE {}", column, table.read_name(), condition),
       Patience::long_);
   connection.query(count, {}, [&](const Row& row) {
     if (row.integer(0) == 0) return;
-    report.problems.push_back(fmt::format("In {} row(s) of {}, {} {}; the first is {}.", row.integer(0), table, column,
-                                          complaint, row.integer(1)));
+    report.problems.push_back(fmt::format("In {} row(s) of {}, {} {}; the first is {}.", row.integer(0), table.name,
+                                          column, complaint, row.integer(1)));
   });
 }
 
@@ -90,13 +91,13 @@ CheckReport check_store(const std::string& url) {
   connection->send(kAllowScans);
   for (const auto& [table, column, when] : kStoredReferences) {
     if (table->since > report.schema_version) continue;
-    report_rows(*connection, table->read_name(), column,
+    report_rows(*connection, *table, column,
                 fmt::format("{} AND NOT EXISTS (SELECT 1 FROM objects o WHERE o.realm = t.realm AND o.id = t.{})", when,
                             column),
                 "names no object", report);
   }
   for (const auto& [table, column, head] : kStoredCounters) {
-    report_rows(*connection, table, column,
+    report_rows(*connection, *table, column,
                 fmt::format("NOT EXISTS (SELECT 1 FROM realms r WHERE r.id = t.realm AND r.{} >= t.{})", head, column),
                 "is ahead of its realm's counter", report);
   }
