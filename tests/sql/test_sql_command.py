@@ -70,6 +70,8 @@ class Terminal:
     def __init__(self, folder, environment):
         self.command = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/socket"]
         self.environment = {name: value for name, value in environment.items() if name != "TMUX"} | {"LANG": "C.UTF-8"}
+        # libedit never frees its copies of a key function's name and help.
+        self.environment["ASAN_OPTIONS"] = "detect_leaks=0"
         shell = f'"{BINARY}" sql; echo "left with $?"; read -r _'
         self.tmux("new-session", "-d", "-x", "140", "-y", "60", "bash", "-c", shell)
 

@@ -321,6 +321,7 @@ def test_a_crawl_that_is_cut_short_displaces_nothing(upstream, follow):
     assert carriers(api, "note") == {"a.t": "z.t", "z.t": "a.t"}
 
 
+@pytest.mark.optimised
 def test_syncing_ten_thousand_unchanged_tables_writes_no_history_and_no_objects(upstream, follow):
     upstream.etags, upstream.page_size = True, 1000
     upstream.add(*[f"n{i % 4}.t{i}" for i in range(10_000)])
