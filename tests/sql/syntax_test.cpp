@@ -46,8 +46,8 @@ TEST(SqlSyntax, ADamagedStatementIsParsedOrRefusedInPlainText) {
       "ALTER TABLE t ADD COLUMN c ARRAY ( INT )",
       "REVOKE TAG_READ , TAG_WRITE ON TAG t FROM ROLE r CASCADE ;",
       "SHOW TABLES FROM d WHERE ( a ) LIMIT 1",
-      "WITH w AS ( SELECT * EXCLUDE a FROM t ) SELECT w . * EXCLUDE ( a , b ) , CAST ( 1 AS INT ) FROM TAG_REFERENCES "
-      "( 1 , 2 )",
+      ("WITH w AS ( SELECT * EXCLUDE a FROM t ) SELECT w . * EXCLUDE ( a , b ) , CAST ( 1 AS INT ) FROM TAG_REFERENCES "
+       "( 1 , 2 )"),
   };
   const std::vector<std::string> all_words = split(join(samples, " "), ' ');
   std::mt19937 chance(2);

@@ -58,6 +58,7 @@ def test_memory_runs_out(cramped, query):
     assert cramped("SELECT count(*) FROM system.databases") == [["1"]]
 
 
+@pytest.mark.optimised
 def test_strings_and_nesting_are_bounded(api):
     sql = Sql(api)
     sql.fails(long_text(40) + "SELECT count(*) FROM s", 1043, "string")
