@@ -3,6 +3,7 @@
 #include <array>
 
 #include "store/database.hpp"
+#include "store/sql/history_run.hpp"
 #include "store/sql/rows.hpp"
 #include "store/sql/sql_store.hpp"
 
@@ -36,8 +37,8 @@ struct StoredCounter {
 
 constexpr std::array<StoredCounter, 4> kStoredCounters{{
     {&kObjectsTable, "id", "last_id"},
-    {&kChangesTable, "sequence", "last_sequence"},
-    {&kChangesTable, "revision", "revision"},
+    {&kHistoryTable, "sequence", "last_sequence"},
+    {&kHistoryTable, "revision", "revision"},
     {&kCommitsTable, "revision", "revision"},
 }};
 
@@ -69,6 +70,20 @@ std::int64_t decode_every_row(Connection& connection, const TableShape& table, c
   return count;
 }
 
+void check_history(Connection& connection, CheckReport& report) {
+  static const Statement kIndexed("", "SELECT count(*) FROM all_history_index", Patience::long_);
+  std::int64_t keys = 0;
+  const auto decode = [&](const Row& row) {
+    keys += std::ssize(ids_in_run(row.text(kEntriesColumn)));
+    report.changes += std::ssize(decode_run(row));
+  };
+  decode_every_row(connection, kHistoryTable, decode, report);
+  connection.query(kIndexed, {}, [&](const Row& row) {
+    if (row.integer(0) == keys) return;
+    report.problems.push_back(fmt::format("The index of history has {} row(s) and should have {}. A backup and a restore rebuild it.", row.integer(0), keys));
+  });
+}
+
 }  // namespace
 
 CheckReport check_store(const std::string& url) {
@@ -84,7 +99,7 @@ CheckReport check_store(const std::string& url) {
   if (!report.problems.empty()) return report;
 
   report.objects = decode_every_row(*connection, kObjectsTable, object_from_row, report);
-  report.changes = decode_every_row(*connection, kChangesTable, change_from_row, report);
+  check_history(*connection, report);
   if (report.schema_version >= kAssignmentSchema) {
     scan_table(*connection, kAssignmentsTable, [&](const Row&) { ++report.assignments; });
   }

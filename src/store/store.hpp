@@ -153,8 +153,8 @@ class Transaction : public Snapshot {
                                                      std::span<const std::string> locations) = 0;
 
   virtual void append_changes(std::span<const Change> changes) = 0;
-  /// Deletes up to `limit` of the oldest changes of each catalog from before `time_ms`.
-  /// Returns the highest sequence deleted, or 0.
+  /// Deletes the oldest changes of each catalog from before `time_ms`: `limit` of them, or a few hundred more of the
+  /// same write. Returns the highest sequence deleted, or 0.
   virtual std::int64_t prune_changes(std::int64_t time_ms, std::size_t limit) = 0;
 
   // The next four need Abilities::assignments, and throw `unsupported` by default.

@@ -6,6 +6,7 @@
 #include "runtime/environment.hpp"
 #include "store/backup/archive.hpp"
 #include "store/database.hpp"
+#include "store/sql/history_run.hpp"
 #include "store/sql/rows.hpp"
 #include "store/sql/schema.hpp"
 #include "store/sql/sql_store.hpp"
@@ -16,9 +17,9 @@ namespace {
 constexpr std::int64_t kBackupFormat = 1;
 constexpr std::size_t kRestoreBatchBytes = kMiB;
 
-/// Not the commits, which only serve caches.
+/// Not the commits, which only serve caches, nor the index of history, which a restore rebuilds.
 constexpr std::array kBackedUpTables{kRealmsTable,  kObjectsTable,     kGrantsTable, kLocationsTable,
-                                     kChangesTable, kAssignmentsTable, kAsideTable};
+                                     kHistoryTable, kAssignmentsTable, kAsideTable};
 
 void write_backup_row(ArchiveWriter& archive, const TableShape& table, const Row& row) {
   std::string line;
@@ -100,6 +101,15 @@ int read_backup_header(BackupLines& lines) {
   return known;
 }
 
+void index_history(Connection& connection, std::span<const JsonArray> runs) {
+  static const Statement kInsert = kHistoryIndexTable.insert();
+  std::vector<std::array<std::int64_t, 3>> keys;
+  for (const JsonArray& run : runs) {
+    for (const Id id : ids_in_run(run[kEntriesColumn].get_string())) keys.push_back({run[0].get_int64(), id, run[2].get_int64()});
+  }
+  connection.send_each(kInsert, keys.size(), [&](std::size_t at, Cells& cells) { cells.assign(keys[at].begin(), keys[at].end()); });
+}
+
 std::int64_t restore_table(BackupLines& lines, Connection& connection, const TableShape& table) {
   lines.expect("table", Json(table.name));
   const Statement insert = table.insert();
@@ -115,6 +125,7 @@ std::int64_t restore_table(BackupLines& lines, Connection& connection, const Tab
         cells.push_back(cell.is_int64() ? Cell(cell.get_int64()) : Cell(std::string_view(cell.get_string())));
       }
     });
+    if (table.name == kHistoryTable.name) index_history(connection, rows);
     connection.wait();
     count += std::ssize(rows);
   }

@@ -3,48 +3,6 @@
 #include "model/text.hpp"
 
 namespace earmark::store {
-namespace {
-
-/// A JSON list, or nothing for none.
-void encode_stored_values(const Values& values, std::string& out) {
-  out.clear();
-  if (!values.empty()) append_json_strings(out, values);
-}
-
-Values decode_stored_values(std::string_view text) {
-  Values values;
-  if (text.empty()) return values;
-  const Json list = parse_json(text);
-  for (const Json& value : list.as_array()) values.emplace_back(value.as_string());
-  return values;
-}
-
-/// `[type, column, level, ...]`, or nothing for none.
-void encode_stored_target(const std::optional<Target>& target, std::string& out) {
-  out.clear();
-  if (!target) return;
-  out += '[';
-  out += std::to_string(static_cast<int>(target->type));
-  out += ',';
-  append_json_string(out, target->column);
-  for (const std::string& level : target->path) {
-    out += ',';
-    append_json_string(out, level);
-  }
-  out += ']';
-}
-
-std::optional<Target> decode_stored_target(std::string_view text) {
-  if (text.empty()) return std::nullopt;
-  const Json json = parse_json(text);
-  const JsonArray& parts = json.as_array();
-  Target target{.type = static_cast<TargetType>(parts.at(0).as_int64()),
-                .column = std::string(parts.at(1).as_string())};
-  for (std::size_t at = 2; at < parts.size(); ++at) target.path.emplace_back(parts[at].as_string());
-  return target;
-}
-
-}  // namespace
 
 Statement TableShape::insert(std::string_view on_conflict) const {
   return Statement::insert_each(types, fmt::format("{} ({})", name, columns), on_conflict);
@@ -99,38 +57,6 @@ Object object_from_row(const Row& row) {
     fail(ErrorKind::internal, "Object {} is damaged in the store: {}", object.id, error.what());
   }
   return object;
-}
-
-Change change_from_row(const Row& row) {
-  try {
-    return {.sequence = row.integer(2),
-            .revision = row.integer(3),
-            .stamp = row.integer(4),
-            .time_ms = row.integer(5),
-            .principal = row.string(10),
-            .action = row.string(11),
-            .catalog = row.integer(1),
-            .tag = row.integer(6),
-            .tag_name = row.string(12),
-            .object = row.integer(7),
-            .field = row.as<FieldId>(9),
-            .parent = row.integer(8),
-            .target = decode_stored_target(row.text(13)),
-            .old_values = decode_stored_values(row.text(14)),
-            .new_values = decode_stored_values(row.text(15)),
-            .details = row.string(16)};
-  } catch (const std::exception& error) {
-    fail(ErrorKind::internal, "History entry {} is damaged in the store: {}", row.integer(2), error.what());
-  }
-}
-
-void ChangeEncoder::encode(RealmId realm, const Change& change, Cells& cells) {
-  encode_stored_target(change.target, target_);
-  encode_stored_values(change.old_values, old_values_);
-  encode_stored_values(change.new_values, new_values_);
-  cells = {realm,           change.catalog, change.sequence, change.revision, change.stamp,     change.time_ms,
-           change.tag,      change.object,  change.parent,   change.field,    change.principal, change.action,
-           change.tag_name, target_,        old_values_,     new_values_,     change.details};
 }
 
 std::string encode_touched(const std::optional<std::vector<Id>>& touched) {

@@ -37,14 +37,10 @@ inline constexpr TableShape kObjectsTable{
 inline constexpr TableShape kGrantsTable{"grants", "iiii", "realm, grantee, securable, privilege", 4};
 inline constexpr TableShape kLocationsTable{"locations", "itii", "scope, location, realm, object", 2};
 inline constexpr TableShape kCommitsTable{"commits", "iiiit", "realm, revision, stamp, previous_stamp, touched", 2};
-inline constexpr TableShape kChangesTable{"changes",
-                                          "iiiiiiiiiittttttt",
-                                          "realm, catalog, sequence, revision, stamp, time_ms, tag, object, parent, "
-                                          "field, principal, action, tag_name, target, old_values, new_values, details",
-                                          3,
-                                          kCatalogSchema,
-                                          "recent_changes",
-                                          "all_changes"};
+inline constexpr TableShape kHistoryTable{
+    "history", "iiiiiitt", "realm, catalog, sequence, revision, stamp, time_ms, principal, entries", 3};
+inline constexpr TableShape kHistoryIndexTable{
+    "history_index", "iii", "realm, id, sequence", 3, kCatalogSchema, "recent_history_index", "all_history_index"};
 inline constexpr TableShape kAssignmentsTable{
     "assignments",        "iiiit",          "realm, object, field, tag, value", 4, kAssignmentSchema,
     "recent_assignments", "all_assignments"};
@@ -56,19 +52,6 @@ void scan_table(Connection& connection, const TableShape& table, const OnRow& on
 
 /// From all the columns of its table.
 Object object_from_row(const Row& row);
-Change change_from_row(const Row& row);
-
-/// Turns changes into rows, reusing its buffers.
-class ChangeEncoder {
- public:
-  /// The cells borrow from the change and from this, until the next call.
-  void encode(RealmId realm, const Change& change, Cells& cells);
-
- private:
-  std::string target_;
-  std::string old_values_;
-  std::string new_values_;
-};
 
 /// Ids joined by commas, or "*" for too many to list.
 std::string encode_touched(const std::optional<std::vector<Id>>& touched);

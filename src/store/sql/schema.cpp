@@ -75,28 +75,23 @@ CREATE TABLE commits (
   touched {text} NOT NULL,
   PRIMARY KEY (realm, revision)
 ){clustered};
-CREATE TABLE changes (
+CREATE TABLE history (
   realm INTEGER NOT NULL,
   catalog {long} NOT NULL,
   sequence {long} NOT NULL,
   revision {long} NOT NULL,
   stamp {long} NOT NULL,
   time_ms {long} NOT NULL,
-  tag {long} NOT NULL,
-  object {long} NOT NULL,
-  parent {long} NOT NULL,
-  field INTEGER NOT NULL,
   principal {text} NOT NULL,
-  action {text} NOT NULL,
-  tag_name {text} NOT NULL,
-  target {text} NOT NULL,
-  old_values {text} NOT NULL,
-  new_values {text} NOT NULL,
-  details {text} NOT NULL,
+  entries {text} NOT NULL,
   PRIMARY KEY (realm, catalog, sequence)
+);
+CREATE TABLE history_index (
+  realm INTEGER NOT NULL,
+  id {long} NOT NULL,
+  sequence {long} NOT NULL,
+  PRIMARY KEY (realm, id, sequence)
 ){clustered};
-CREATE INDEX changes_by_object ON changes (realm, object, sequence) WHERE object <> 0;
-CREATE INDEX changes_by_tag ON changes (realm, tag, sequence) WHERE tag <> 0;
 )",
     R"(CREATE TABLE assignments (
   realm INTEGER NOT NULL,
@@ -120,27 +115,13 @@ CREATE TABLE assignments_aside (
 
 /// The rest of each migration. Only SQLite keeps recent rows apart: see session_recent.cpp.
 constexpr std::array<std::string_view, kLatestSchema> kSqliteMigrationTails{
-    R"(CREATE TABLE recent_changes (
+    R"(CREATE TABLE recent_history_index (
   realm INTEGER NOT NULL,
-  catalog {long} NOT NULL,
+  id {long} NOT NULL,
   sequence {long} NOT NULL,
-  revision {long} NOT NULL,
-  stamp {long} NOT NULL,
-  time_ms {long} NOT NULL,
-  tag {long} NOT NULL,
-  object {long} NOT NULL,
-  parent {long} NOT NULL,
-  field INTEGER NOT NULL,
-  principal {text} NOT NULL,
-  action {text} NOT NULL,
-  tag_name {text} NOT NULL,
-  target {text} NOT NULL,
-  old_values {text} NOT NULL,
-  new_values {text} NOT NULL,
-  details {text} NOT NULL,
-  PRIMARY KEY (realm, catalog, sequence)
+  PRIMARY KEY (realm, sequence, id)
 ){clustered};
-CREATE VIEW all_changes AS SELECT * FROM changes UNION ALL SELECT * FROM recent_changes;
+CREATE VIEW all_history_index AS SELECT * FROM history_index UNION ALL SELECT * FROM recent_history_index;
 )",
     R"(CREATE TABLE recent_assignments (
   realm INTEGER NOT NULL,
@@ -157,7 +138,7 @@ CREATE VIEW all_assignments AS
   UNION ALL SELECT * FROM recent_assignments;
 )"};
 constexpr std::array<std::string_view, kLatestSchema> kPostgresMigrationTails{
-    "CREATE VIEW all_changes AS SELECT * FROM changes;\n",
+    "CREATE VIEW all_history_index AS SELECT * FROM history_index;\n",
     "CREATE VIEW all_assignments AS SELECT * FROM assignments;\n"};
 
 /// CREATE SCHEMA IF NOT EXISTS needs a right on the database even when an administrator has made the schema.

@@ -6,7 +6,7 @@
 namespace earmark::store {
 
 /// An open database transaction on one realm. A snapshot is one that is only read from.
-/// The reads are in session_reads.cpp and the writes in session_writes.cpp.
+/// Its parts are in the session_*.cpp files.
 class SqlSession final : public Transaction {
  public:
   /// `has_recent` says that the database has the tables of session_recent.cpp.
@@ -54,6 +54,9 @@ class SqlSession final : public Transaction {
   bool goes_to_recent(std::size_t rows) const;
   void settle_if_due(const Head& head);
   void settle();
+  std::vector<std::int64_t> run_ends(const ChangeQuery& query);
+  void read_runs(std::span<const std::int64_t> ends, const ChangeQuery& query, std::vector<Change>& found);
+  std::int64_t prune_catalog(Id catalog, std::int64_t time_ms, std::size_t limit);
 
   std::vector<Id> select_ids(const Statement& statement, std::initializer_list<Cell> cells);
   std::vector<Entry> select_entries(const Statement& statement, std::initializer_list<Cell> cells);
@@ -66,7 +69,7 @@ class SqlSession final : public Transaction {
   bool has_recent_;
 };
 
-/// Moves the rows of the recent_ tables, of every realm, to the main ones. No read can tell.
-void settle_recent_rows(Connection& connection, int schema_version);
+/// Moves a realm's rows from the recent_ tables to the main ones. No read can tell.
+void settle_recent_rows(Connection& connection, RealmId realm, int schema_version);
 
 }  // namespace earmark::store

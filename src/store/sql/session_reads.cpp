@@ -6,26 +6,6 @@
 #include "store/sql/session.hpp"
 
 namespace earmark::store {
-namespace {
-
-/// The parameters are the realm, catalog, after, before, tag, object and limit.
-Statement select_changes(std::string_view index_column, bool newest_first) {
-  const std::string_view direction = newest_first ? " DESC" : "";
-  std::string condition = "catalog = $2 AND sequence > $3 AND sequence < $4";
-  std::string order = fmt::format("sequence{}", direction);
-  if (!index_column.empty()) {
-    // `+ 0` keeps SQLite off the primary key.
-    condition = fmt::format(
-        "{0} <> 0 AND ({0}, sequence) > ({1}, $3) AND ({0}, sequence) < ({1}, $4) AND catalog + 0 = $2 "
-        "AND ($5 = 0 OR tag = $5)",
-        index_column, index_column == "tag" ? "$5" : "$6");
-    order = fmt::format("{}{}, {}", index_column, direction, order);
-  }
-  return {"iiiiiii", fmt::format("SELECT {} FROM all_changes WHERE realm = $1 AND {} ORDER BY {} LIMIT $7",
-                                 kChangesTable.columns, condition, order)};
-}
-
-}  // namespace
 
 Connection& SqlSession::connection() {
   if (!connection_) fail(ErrorKind::internal, "A store transaction was used after its commit.");
@@ -89,7 +69,6 @@ std::vector<Node> SqlSession::load(std::span<const Id> ids) {
     if (at != positions.end()) nodes[at->second].grants.push_back({row.integer(1), row.as<Privilege>(2)});
   });
   connection().wait();
-  for (Node& node : nodes) node.assignments.shrink_to_fit();
   return nodes;
 }
 
@@ -165,19 +144,6 @@ std::vector<Id> SqlSession::grantees(Id securable) {
   std::vector<Id> ids = select_ids(kSelect, {realm_, securable});
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
-}
-
-std::vector<Change> SqlSession::changes(const ChangeQuery& query) {
-  static const Statement kSelect[3][2] = {{select_changes("", false), select_changes("", true)},
-                                          {select_changes("tag", false), select_changes("tag", true)},
-                                          {select_changes("object", false), select_changes("object", true)}};
-  const int index = query.object != kNoId ? 2 : (query.tag != kNoId ? 1 : 0);
-  std::vector<Change> found;
-  connection().query(
-      kSelect[index][query.newest_first ? 1 : 0],
-      {realm_, query.catalog, query.after, query.before, query.tag, query.object, row_limit(query.limit)},
-      [&](const Row& row) { found.push_back(change_from_row(row)); });
-  return found;
 }
 
 std::vector<Commit> SqlSession::commits(Revision after, std::size_t limit) {

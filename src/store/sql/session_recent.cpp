@@ -8,8 +8,33 @@ namespace {
 
 /// A larger set is a bulk already.
 constexpr std::size_t kMaxRecentSet = 1024;
-/// Bounds what a read by tag or by object must scan, and the pause while the rows move.
-constexpr std::int64_t kChangesPerSettling = 32'768;
+/// The ids are cut into slices, which take turns. One slice's rows share pages as well as all of them would, and
+/// other writes wait for a slice only. The product of the two bounds what a read by tag or by object must scan.
+constexpr std::int64_t kSettlingSlices = 16;
+constexpr std::int64_t kChangesPerSlice = 2048;
+
+void settle_ids(Connection& connection, RealmId realm, int schema_version, Id from, Id to) {
+  // OR FAIL spares SQLite a copy of each page for undoing one statement. Any error ends the transaction anyway.
+  static const Statement kMoveIndex("iii",
+                                    "INSERT OR FAIL INTO history_index SELECT realm, id, sequence "
+                                    "FROM recent_history_index WHERE realm = $1 AND id BETWEEN $2 AND $3");
+  static const Statement kClearIndex("iii", "DELETE FROM recent_history_index WHERE realm = $1 AND id BETWEEN $2 AND $3");
+  static const Statement kReplaceValues(
+      "iii",
+      "UPDATE OR FAIL assignments AS a SET value = r.value FROM recent_assignments r "
+      "WHERE r.realm = $1 AND r.object BETWEEN $2 AND $3 "
+      "AND (a.realm, a.object, a.field, a.tag) = (+r.realm, +r.object, +r.field, +r.tag)");
+  static const Statement kAddAssignments("iii",
+                                         "INSERT OR IGNORE INTO assignments SELECT * FROM recent_assignments "
+                                         "WHERE realm = $1 AND object BETWEEN $2 AND $3");
+  static const Statement kClearAssignments(
+      "iii", "DELETE FROM recent_assignments WHERE realm = $1 AND object BETWEEN $2 AND $3");
+  for (const Statement* each : {&kMoveIndex, &kClearIndex}) connection.send(*each, {realm, from, to});
+  if (schema_version < kAssignmentSchema) return;
+  for (const Statement* each : {&kReplaceValues, &kAddAssignments, &kClearAssignments}) {
+    connection.send(*each, {realm, from, to});
+  }
+}
 
 }  // namespace
 
@@ -18,27 +43,23 @@ bool SqlSession::goes_to_recent(std::size_t rows) const {
 }
 
 void SqlSession::settle_if_due(const Head& head) {
-  if (head.last_sequence / kChangesPerSettling != head_.last_sequence / kChangesPerSettling) settle();
+  if (!has_recent_) return;
+  const std::int64_t first = head_.last_sequence / kChangesPerSlice;
+  const std::int64_t end = head.last_sequence / kChangesPerSlice;
+  if (end - first >= kSettlingSlices) return settle();
+  const Id width = head.last_id / kSettlingSlices + 1;
+  for (std::int64_t turn = first; turn < end; ++turn) {
+    const Id from = turn % kSettlingSlices * width;
+    settle_ids(connection(), realm_, head_.schema_version, from, from + width - 1);
+  }
 }
 
 void SqlSession::settle() {
-  if (has_recent_) settle_recent_rows(connection(), head_.schema_version);
+  if (has_recent_) settle_recent_rows(connection(), realm_, head_.schema_version);
 }
 
-void settle_recent_rows(Connection& connection, int schema_version) {
-  // OR FAIL spares SQLite a copy of each page for undoing one statement. Any error ends the transaction anyway.
-  static const Statement kMoveChanges("", "INSERT OR FAIL INTO changes SELECT * FROM recent_changes");
-  static const Statement kClearChanges("", "DELETE FROM recent_changes");
-  static const Statement kReplaceValues(
-      "",
-      "UPDATE OR FAIL assignments AS a SET value = r.value FROM recent_assignments r "
-      "WHERE (a.realm, a.object, a.field, a.tag) = (+r.realm, +r.object, +r.field, +r.tag)");
-  static const Statement kAddAssignments("", "INSERT OR IGNORE INTO assignments SELECT * FROM recent_assignments");
-  static const Statement kClearAssignments("", "DELETE FROM recent_assignments");
-  connection.send(kMoveChanges);
-  connection.send(kClearChanges);
-  if (schema_version < kAssignmentSchema) return;
-  for (const Statement* each : {&kReplaceValues, &kAddAssignments, &kClearAssignments}) connection.send(*each);
+void settle_recent_rows(Connection& connection, RealmId realm, int schema_version) {
+  settle_ids(connection, realm, schema_version, kNoId, INT64_MAX);
 }
 
 }  // namespace earmark::store

@@ -9,8 +9,7 @@ namespace earmark::store {
 namespace {
 
 constexpr std::int64_t kCommitsKept = 4096;
-/// Stamps are random, so about one commit in this many prunes, whichever server makes it.
-constexpr Stamp kCommitsPerPruning = 256;
+constexpr Revision kRevisionsPerPruning = 1024;
 
 /// What PostgreSQL could not index or hold is refused by every store, before it spoils a transaction.
 void check_indexed_text(std::string_view what, std::string_view text) {
@@ -125,37 +124,6 @@ std::optional<std::string> SqlSession::claim_locations(Id object, LocationScope 
   return std::nullopt;
 }
 
-void SqlSession::append_changes(std::span<const Change> changes) {
-  static const Statement kInsert = kChangesTable.insert();
-  static const Statement kInsertRecent = kChangesTable.recent().insert();
-  ChangeEncoder encoder;
-  connection().send_each(goes_to_recent(changes.size()) ? kInsertRecent : kInsert, changes.size(),
-                         [&](std::size_t at, Cells& cells) { encoder.encode(realm_, changes[at], cells); });
-}
-
-std::int64_t SqlSession::prune_changes(std::int64_t time_ms, std::size_t limit) {
-  static const Statement kNextCatalog(
-      "ii", "SELECT catalog FROM changes WHERE realm = $1 AND catalog > $2 ORDER BY catalog, sequence LIMIT 1");
-  static const Statement kOldest(
-      "iii", "SELECT sequence, time_ms FROM changes WHERE realm = $1 AND catalog = $2 ORDER BY sequence LIMIT $3");
-  static const Statement kDelete("iii", "DELETE FROM changes WHERE realm = $1 AND catalog = $2 AND sequence <= $3");
-  settle();
-  std::int64_t highest = 0;
-  for (auto next = select_ids(kNextCatalog, {realm_, -1}); !next.empty();
-       next = select_ids(kNextCatalog, {realm_, next.front()})) {
-    // It stops at the first entry that stays, so a clock that went back leaves no hole.
-    std::int64_t last = 0;
-    bool old = true;
-    connection().query(kOldest, {realm_, next.front(), row_limit(limit)}, [&](const Row& row) {
-      old = old && row.integer(1) < time_ms;
-      if (old) last = row.integer(0);
-    });
-    if (last > 0) connection().send(kDelete, {realm_, next.front(), last});
-    highest = std::max(highest, last);
-  }
-  return highest;
-}
-
 void SqlSession::put_assignments(std::span<const AssignmentRow> rows) {
   constexpr std::string_view kReplace = "ON CONFLICT (realm, object, field, tag) DO UPDATE SET value = excluded.value";
   static const Statement kPut = kAssignmentsTable.insert(kReplace);
@@ -241,7 +209,9 @@ void SqlSession::commit(const Head& head, const Commit& record) {
   connection().send(kHead, {realm_, head.revision, head.stamp, head.last_id, head.last_sequence, head.pruned_sequence});
   connection().send(kRecord,
                     {realm_, record.revision, record.stamp, record.previous_stamp, encode_touched(record.touched)});
-  if (record.stamp % kCommitsPerPruning == 0) connection().send(kPrune, {realm_, kCommitsKept});
+  if (head.revision / kRevisionsPerPruning != head_.revision / kRevisionsPerPruning) {
+    connection().send(kPrune, {realm_, kCommitsKept});
+  }
   connection().commit();
   connection_.reset();
 }

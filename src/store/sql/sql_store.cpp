@@ -92,7 +92,7 @@ class SqlStore final : public Store {
   void tidy(RealmId realm) override {
     if (!embedded()) return;
     const auto connection = writers_.take(begin_writing);
-    settle_recent_rows(*connection, read_head(*connection, realm).schema_version);
+    settle_recent_rows(*connection, realm, read_head(*connection, realm).schema_version);
     connection->commit();
   }
 

@@ -50,7 +50,7 @@ class SqliteDatabase final : public Database {
     if (role == Role::writer) {
       // Debian's build overwrites freed pages by default, which doubles the cost of a big delete.
       connection->script(
-          "PRAGMA cache_size = -114688; PRAGMA journal_size_limit = 167772160; PRAGMA secure_delete = FAST");
+          "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 167772160; PRAGMA secure_delete = FAST");
       if (checkpointer_) checkpointer_->watch(*connection);
     }
     return connection;

@@ -1,0 +1,136 @@
+#include "store/sql/history_run.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "model/error.hpp"
+#include "model/json.hpp"
+
+namespace earmark::store {
+namespace {
+
+/// A read by tag or by object loads a whole run for each entry that it wants.
+constexpr std::size_t kMaxRunEntries = 256;
+constexpr std::size_t kFullRunBytes = 32 * kKiB;
+
+bool continues_run(const Change& previous, const Change& next) {
+  const auto shared = [](const Change& change) {
+    return std::tie(change.catalog, change.revision, change.stamp, change.time_ms, change.principal);
+  };
+  return next.sequence == previous.sequence + 1 && shared(next) == shared(previous);
+}
+
+void append_entry(const Change& change, std::string& text) {
+  const auto number = [&](std::int64_t value) {
+    const fmt::format_int digits(value);
+    text.append(digits.data(), digits.size()) += ',';
+  };
+  const auto string = [&](std::string_view value) {
+    append_json_string(text, value);
+    text += ',';
+  };
+  text += '[';
+  for (const std::int64_t each : {change.tag, change.object, change.parent, std::int64_t{change.field}}) number(each);
+  string(change.action);
+  string(change.tag_name);
+  if (change.target) {
+    text += '[';
+    number(static_cast<int>(change.target->type));
+    string(change.target->column);
+    for (const std::string& level : change.target->path) string(level);
+    text.back() = ']';
+    text += ',';
+  } else {
+    text += "[],";
+  }
+  for (const Values* values : {&change.old_values, &change.new_values}) {
+    append_json_strings(text, *values);
+    text += ',';
+  }
+  append_json_string(text, change.details);
+  text += "]\n";
+}
+
+/// Calls `each` with every line, its tag and its object. They are 0 where a line is damaged, which parsing reports.
+template <typename Each>
+void for_each_entry(std::string_view text, const Each& each) {
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    Id tag = kNoId;
+    Id object = kNoId;
+    const char* comma = std::from_chars(line.begin() + (line.empty() ? 0 : 1), line.end(), tag).ptr;
+    if (comma != line.end()) std::from_chars(comma + 1, line.end(), object);
+    each(line, tag, object);
+  }
+}
+
+std::vector<std::string> stored_strings(const JsonArray& list, std::size_t from = 0) {
+  std::vector<std::string> texts;
+  for (; from < list.size(); ++from) texts.emplace_back(list[from].as_string());
+  return texts;
+}
+
+void parse_entry(std::string_view line, Change& change) {
+  const Json json = parse_json(line);
+  const JsonArray& parts = json.as_array();
+  change.tag = parts.at(0).as_int64();
+  change.object = parts.at(1).as_int64();
+  change.parent = parts.at(2).as_int64();
+  change.field = static_cast<FieldId>(parts.at(3).as_int64());
+  change.action = parts.at(4).as_string();
+  change.tag_name = parts.at(5).as_string();
+  if (const JsonArray& target = parts.at(6).as_array(); !target.empty()) {
+    change.target = {static_cast<TargetType>(target.at(0).as_int64()), stored_strings(target, 2),
+                     std::string(target.at(1).as_string())};
+  }
+  change.old_values = stored_strings(parts.at(7).as_array());
+  change.new_values = stored_strings(parts.at(8).as_array());
+  change.details = parts.at(9).as_string();
+}
+
+}  // namespace
+
+std::size_t encode_run(std::span<const Change> changes, std::string& text) {
+  const std::size_t full = text.size() + kFullRunBytes;
+  std::size_t length = 0;
+  do {
+    append_entry(changes[length++], text);
+  } while (length < std::min(changes.size(), kMaxRunEntries) && text.size() < full &&
+           continues_run(changes[length - 1], changes[length]));
+  return length;
+}
+
+std::vector<Id> ids_in_run(std::string_view text) {
+  std::vector<Id> ids;
+  for_each_entry(text, [&](std::string_view, Id tag, Id object) { ids.insert(ids.end(), {tag, object}); });
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  std::erase(ids, kNoId);
+  return ids;
+}
+
+std::vector<Change> decode_run(const Row& row, const std::function<bool(Id tag, Id object)>& wanted) {
+  const std::string_view text = row.text(kEntriesColumn);
+  Change shared{.sequence = row.integer(2) - std::count(text.begin(), text.end(), '\n'),
+                .revision = row.integer(3),
+                .stamp = row.integer(4),
+                .time_ms = row.integer(5),
+                .principal = row.string(6),
+                .catalog = row.integer(1)};
+  std::vector<Change> changes;
+  try {
+    for_each_entry(text, [&](std::string_view line, Id tag, Id object) {
+      ++shared.sequence;
+      if (!wanted || wanted(tag, object)) parse_entry(line, changes.emplace_back(shared));
+    });
+  } catch (const std::exception& error) {
+    fail(ErrorKind::internal, "History entry {} is damaged in the store: {}", shared.sequence, error.what());
+  }
+  return changes;
+}
+
+}  // namespace earmark::store

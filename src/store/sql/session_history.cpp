@@ -1,0 +1,153 @@
+// The part of SqlSession that keeps history, in the runs of history_run.hpp.
+#include <algorithm>
+
+#include "store/sql/history_run.hpp"
+#include "store/sql/rows.hpp"
+#include "store/sql/session.hpp"
+
+namespace earmark::store {
+namespace {
+
+constexpr std::size_t kFewestRunsListed = 16;
+constexpr std::size_t kMostRunsListed = 1024;
+constexpr std::size_t kMostRunsLoaded = 128;
+
+/// An id, and the sequence of a run that names it.
+using IndexKeys = std::vector<std::pair<Id, std::int64_t>>;
+
+void add_index_keys(std::string_view run, std::int64_t sequence, IndexKeys& keys) {
+  for (const Id id : ids_in_run(run)) keys.emplace_back(id, sequence);
+}
+
+void send_index_keys(Connection& connection, const Statement& statement, RealmId realm, const IndexKeys& keys) {
+  connection.send_each(statement, keys.size(),
+                       [&](std::size_t at, Cells& cells) { cells = {realm, keys[at].first, keys[at].second}; });
+}
+
+Statement select_run_ends(std::string_view table, std::string_view column, std::string_view direction) {
+  return {"iiiii", fmt::format("SELECT sequence FROM {} WHERE realm = $1 AND {} = $2 AND sequence > $3 "
+                               "AND sequence < $4 ORDER BY sequence {} LIMIT $5",
+                               table, column, direction)};
+}
+
+}  // namespace
+
+void SqlSession::append_changes(std::span<const Change> changes) {
+  static const Statement kInsert = kHistoryTable.insert();
+  static const Statement kIndex = kHistoryIndexTable.insert();
+  static const Statement kIndexRecent = kHistoryIndexTable.recent().insert();
+  std::vector<std::pair<const Change*, std::string>> runs;
+  IndexKeys keys;
+  for (std::span<const Change> rest = changes; !rest.empty();) {
+    auto& [last, text] = runs.emplace_back();
+    const std::size_t length = encode_run(rest, text);
+    last = &rest[length - 1];
+    rest = rest.subspan(length);
+    add_index_keys(text, last->sequence, keys);
+  }
+  connection().send_each(kInsert, runs.size(), [&](std::size_t at, Cells& cells) {
+    const auto& [last, text] = runs[at];
+    cells = {realm_, last->catalog, last->sequence, last->revision, last->stamp, last->time_ms, last->principal, text};
+  });
+  send_index_keys(connection(), goes_to_recent(changes.size()) ? kIndexRecent : kIndex, realm_, keys);
+}
+
+/// The keys of the first runs that may hold what the query wants, whose last entries lie within its bounds.
+std::vector<std::int64_t> SqlSession::run_ends(const ChangeQuery& query) {
+  static const Statement kSelect[2][2] = {
+      {select_run_ends("history", "catalog", "ASC"), select_run_ends("history", "catalog", "DESC")},
+      {select_run_ends("all_history_index", "id", "ASC"), select_run_ends("all_history_index", "id", "DESC")}};
+  const Id id = query.object != kNoId ? query.object : query.tag;
+  return select_ids(kSelect[id != kNoId ? 1 : 0][query.newest_first ? 1 : 0],
+                    {realm_, id != kNoId ? id : query.catalog, query.after, query.before, row_limit(query.limit)});
+}
+
+/// Appends what the query wants of those runs, in its order, until `found` has reached its limit.
+void SqlSession::read_runs(std::span<const std::int64_t> ends, const ChangeQuery& query, std::vector<Change>& found) {
+  static const Statement kSelect = Statement::select_each(
+      "iii",
+      fmt::format("SELECT {} FROM history WHERE realm = $1 AND catalog = $2 AND sequence = $3", kHistoryTable.columns));
+  const auto wanted = [&](Id tag, Id object) {
+    return (query.tag == kNoId || tag == query.tag) && (query.object == kNoId || object == query.object);
+  };
+  // A run may hold one entry or hundreds, so it starts with few. Rows come in the order of their keys in `ends`.
+  for (std::size_t portion = 2; !ends.empty() && found.size() < query.limit;
+       portion = std::min(portion * 4, kMostRunsLoaded)) {
+    const std::size_t count = std::min(portion, ends.size());
+    connection().send_each(
+        kSelect, count, [&](std::size_t at, Cells& cells) { cells = {realm_, query.catalog, ends[at]}; },
+        [&](const Row& row) {
+          if (found.size() == query.limit) return;
+          std::vector<Change> run = decode_run(row, wanted);
+          if (query.newest_first) std::reverse(run.begin(), run.end());
+          for (Change& change : run) {
+            const bool within = change.sequence > query.after && change.sequence < query.before;
+            if (within && found.size() < query.limit) found.push_back(std::move(change));
+          }
+        });
+    connection().wait();
+    ends = ends.subspan(count);
+  }
+}
+
+std::vector<Change> SqlSession::changes(const ChangeQuery& query) {
+  // One run may start within the bounds and end beyond them.
+  std::vector<std::int64_t> straddling;
+  if (query.before != INT64_MAX) {
+    straddling = run_ends(
+        {.catalog = query.catalog, .after = query.before - 1, .tag = query.tag, .object = query.object, .limit = 1});
+  }
+  std::vector<Change> found;
+  if (query.newest_first) read_runs(straddling, query, found);
+  for (ChangeQuery rest = query; found.size() < query.limit;) {
+    rest.limit = std::clamp(query.limit - found.size(), kFewestRunsListed, kMostRunsListed);
+    const std::vector<std::int64_t> ends = run_ends(rest);
+    read_runs(ends, query, found);
+    if (ends.size() < rest.limit) break;
+    (query.newest_first ? rest.before : rest.after) = ends.back();
+  }
+  if (!query.newest_first) read_runs(straddling, query, found);
+  return found;
+}
+
+/// Returns the highest sequence deleted, or 0.
+std::int64_t SqlSession::prune_catalog(Id catalog, std::int64_t time_ms, std::size_t limit) {
+  static const Statement kOldest("iiii",
+                                 "SELECT sequence, time_ms, entries FROM history WHERE realm = $1 AND catalog = $2 "
+                                 "AND sequence > $3 ORDER BY sequence LIMIT $4");
+  static const Statement kDelete("iii", "DELETE FROM history WHERE realm = $1 AND catalog = $2 AND sequence <= $3");
+  static const Statement kUnindex =
+      Statement::erase_each("iii", "history_index", "realm = $1 AND id = $2 AND sequence = $3", "sequence");
+  std::int64_t last = 0;
+  std::size_t entries = 0;
+  IndexKeys keys;
+  // It stops at the first run that stays, so a clock that went back leaves no hole.
+  for (bool going = true; going;) {
+    const std::int64_t after = last;
+    connection().query(kOldest, {realm_, catalog, after, std::min(limit, kFewestRunsListed)}, [&](const Row& row) {
+      going = going && entries < limit && row.integer(1) < time_ms;
+      if (!going) return;
+      last = row.integer(0);
+      entries += static_cast<std::size_t>(std::ranges::count(row.text(2), '\n'));
+      add_index_keys(row.text(2), last, keys);
+    });
+    going = going && last != after;
+  }
+  if (last > 0) connection().send(kDelete, {realm_, catalog, last});
+  send_index_keys(connection(), kUnindex, realm_, keys);
+  return last;
+}
+
+std::int64_t SqlSession::prune_changes(std::int64_t time_ms, std::size_t limit) {
+  static const Statement kNextCatalog(
+      "ii", "SELECT catalog FROM history WHERE realm = $1 AND catalog > $2 ORDER BY catalog, sequence LIMIT 1");
+  settle();
+  std::int64_t highest = 0;
+  for (auto next = select_ids(kNextCatalog, {realm_, -1}); !next.empty();
+       next = select_ids(kNextCatalog, {realm_, next.front()})) {
+    highest = std::max(highest, prune_catalog(next.front(), time_ms, limit));
+  }
+  return highest;
+}
+
+}  // namespace earmark::store
