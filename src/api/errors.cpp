@@ -70,8 +70,9 @@ http::Response usual_error_reply(const Wording& wording, std::string_view messag
 http::Response with_status_headers(http::Response response) {
   const auto offer = [&](std::string_view name, std::string_view value) {
     const auto named = [&](const auto& header) { return equal_ignoring_case(header.first, name); };
-    if (std::none_of(response.headers.begin(), response.headers.end(), named))
+    if (std::none_of(response.headers.begin(), response.headers.end(), named)) {
       response.headers.emplace_back(name, value);
+    }
   };
   if (response.status == 401) offer("WWW-Authenticate", "Bearer");
   if (response.status == 429) offer("Retry-After", "2");

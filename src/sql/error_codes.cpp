@@ -32,8 +32,9 @@ int error_code(const Error& error, bool released_tag_codes) {
     case ErrorKind::not_found:
     case ErrorKind::already_exists:
       for (const SubjectCodes& codes : kSubjectCodes) {
-        if (codes.subject == error.subject())
+        if (codes.subject == error.subject()) {
           return error.kind() == ErrorKind::not_found ? codes.unknown : codes.exists;
+        }
       }
       return kBadArgumentsCode;
     case ErrorKind::in_use:

@@ -33,8 +33,9 @@ void act_on(const Execution& execution, const Concern& concern, const std::funct
   try {
     action(object);
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::already_exists && concern.if_not_exists && error.subject() != Subject::column)
+    if (error.kind() == ErrorKind::already_exists && concern.if_not_exists && error.subject() != Subject::column) {
       return;
+    }
     if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
     service::read(execution.caller, [&](service::View& view) {
       if (concern.if_exists && is_quietly_missing(view, error, object)) return;

@@ -39,8 +39,9 @@ Result grants_in(const Execution& execution, const Located& object, const ShowGr
 Result run(const Execution& execution, const ChangeGrants& statement) {
   std::vector<Privilege> privileges;
   privileges.reserve(statement.privileges.size());
-  for (const std::string& name : statement.privileges)
+  for (const std::string& name : statement.privileges) {
     privileges.push_back(service::parse_privilege(ascii_upper(name)));
+  }
   act_on(execution, {statement.object}, [&](const Located& object) {
     service::write(execution.caller, [&](service::Txn& txn) {
       const NodePtr catalog = service::require_catalog(txn, object.catalog, kDiscreet);

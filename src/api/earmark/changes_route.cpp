@@ -43,8 +43,9 @@ http::Response feed_reply(const service::Feed& feed) {
 std::int64_t whole_parameter(const Call& call, std::string_view name, std::int64_t least, std::int64_t fallback) {
   const std::optional<std::string> text = call.query(name);
   const std::optional<std::int64_t> number = text ? parse_integer(*text) : fallback;
-  if (!number || *number < least)
+  if (!number || *number < least) {
     fail(ErrorKind::invalid, "The parameter '{}' must be a whole number from {} up.", name, least);
+  }
   return *number;
 }
 

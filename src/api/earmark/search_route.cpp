@@ -15,8 +15,9 @@ std::vector<service::Condition> read_conditions(const Fields& fields, std::strin
     const Fields condition(json, "a condition");
     condition.allow_only({"tag", "values"});
     std::optional<Values> values = condition.optional_strings("values");
-    if (values && values->empty())
+    if (values && values->empty()) {
       fail(ErrorKind::invalid, "'values' of a condition must not be empty. Leave it out to match any.");
+    }
     conditions.push_back({condition.string("tag"), std::move(values).value_or(Values())});
   }
   return conditions;
@@ -32,8 +33,9 @@ service::Search read_search(const Fields& fields) {
     for (const std::string& tag : *tags) query.any->push_back({tag, {}});
   }
   query.tagged = fields.optional_boolean("tagged");
-  if (const auto types = fields.optional_strings("types"); types && !types->empty())
+  if (const auto types = fields.optional_strings("types"); types && !types->empty()) {
     query.types = TargetTypes::parse(*types);
+  }
   query.under = fields.optional_strings("under").value_or(Path());
   query.name = fields.optional_string("name").value_or("");
   query.view = parse_tag_view(fields.optional_string("view"), service::TagView::effective);

@@ -69,8 +69,9 @@ QueryRequest read_query_request(Call& call) {
     fail(ErrorKind::invalid, "X-DATABEND-QUERY-ID takes up to {} letters, digits, '-' and '_', such as a UUID.",
          kMaxQueryIdBytes);
   }
-  if (fields.has("session"))
+  if (fields.has("session")) {
     request.session = read_sql_session({fields.object("session"), "the session"}, options.limits);
+  }
   if (fields.has("pagination")) {
     const auto rows = Fields(fields.object("pagination"), "the pagination").optional_integer("max_rows_per_page");
     if (rows && *rows <= 0) fail(ErrorKind::invalid, "max_rows_per_page must be a positive integer.");

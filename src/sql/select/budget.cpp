@@ -56,8 +56,9 @@ Budget::Budget(const Limits& limits, const std::atomic<bool>& cancelled)
       cancelled_(cancelled),
       deadline_(std::chrono::steady_clock::now() + std::chrono::milliseconds(limits.select_ms)),
       bytes_left_(static_cast<std::int64_t>(limits.select_bytes)) {
-  if (!kAllocatorIsMetered)
+  if (!kAllocatorIsMetered) {
     fail(ErrorKind::internal, "SELECT cannot run: SQLite refused the allocator that bounds it.");
+  }
 }
 
 bool Budget::expired() const {

@@ -88,8 +88,9 @@ Cell ilike_function(const FunctionCall& call) {
 Cell instr_function(const FunctionCall& call) {
   const std::size_t found = find_bytes(call.texts[0], call.texts[1]);
   std::int64_t position = 0;
-  for (std::size_t at = 0; found != std::string_view::npos && at <= found; at += character_size(call.texts[0], at))
+  for (std::size_t at = 0; found != std::string_view::npos && at <= found; at += character_size(call.texts[0], at)) {
     ++position;
+  }
   return position;
 }
 

@@ -125,8 +125,9 @@ void Sandbox::explain_failure(int status, const Rendering& query) const {
   if (message == "incomplete input") {
     fail_at(ErrorKind::syntax, source_, source_.find_last_not_of(" \t\r\n;") + 1, "the query ends too soon.");
   }
-  if (message == "parser stack overflow")
+  if (message == "parser stack overflow") {
     fail(ErrorKind::syntax, "The query is past the nesting limit. Use WITH to flatten it.");
+  }
   const bool syntax = message.ends_with("syntax error") || message.starts_with("unrecognized token");
   const ErrorKind kind = syntax                                        ? ErrorKind::syntax
                          : message.starts_with("no such function")     ? ErrorKind::unsupported

@@ -147,8 +147,9 @@ RowSource rows_of_applied(Scope& scope, const Filter& filter, service::TagView t
     if (tag && !is_set_near(scope.view, node, tag->id())) return;
     for (const FieldId field : wanted_fields(*node, filter)) {
       // Only an Iceberg table's columns carry tags.
-      if (field == kWholeObject || node->kind() == Kind::table)
+      if (field == kWholeObject || node->kind() == Kind::table) {
         add_applied_rows(scope, node, field, tag_view, filter, rows);
+      }
     }
   });
 }
