@@ -135,6 +135,8 @@ def test_secrets_are_not_stored_logged_or_echoed(start_server):
         (f"CREATE CONNECTION c STORAGE_TYPE = 's3' KEY = '{secret}\\xff'", 1006),
         (f"SELECT 1; CREATE STAGE s TOKEN = '{secret}'", 1005),
         (f'CREATE CONNECTION c SECRET_ACCESS_KEY "{secret}"', 1005),
+        (f"CREATE CONNECTION c SECRET_ACCESS_KEY {secret} STORAGE_TYPE = 's3'", 1005),
+        (f"CREATE TAG t COMMENT = 'a';; CREATE STAGE s SESSION_TOKEN 7{secret}", 1005),
         (f"CREATE USER u IDENTIFIED BY '{secret}'", 1002),
     ]:
         assert secret not in sql.fails(statement, code)

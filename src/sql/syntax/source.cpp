@@ -19,23 +19,29 @@ constexpr std::size_t kExcerptBytes = 70;
 bool suggests_secrets(const Token& token) {
   constexpr std::array<std::string_view, 9> kSigns{"stage",    "connection", "key", "secret",    "token",
                                                    "password", "credential", "url", "identified"};
-  return token.is_name() && std::any_of(kSigns.begin(), kSigns.end(), [&](std::string_view sign) {
-           return ascii_lower(token.text).find(sign) != std::string::npos;
-         });
+  if (!token.is_name()) return false;
+  const std::string name = ascii_lower(token.text);
+  return std::any_of(kSigns.begin(), kSigns.end(),
+                     [&](std::string_view sign) { return name.find(sign) != std::string::npos; });
 }
 
-std::optional<std::size_t> first_secret_of(std::string_view statement) {
-  Token token = next_token(statement, 0);
-  if (token.is_any({"select", "with", "show"})) return std::nullopt;
-  std::optional<std::size_t> first_option;
+/// For the statement that starts at `token`, which it leaves at the semicolon or the end.
+std::optional<std::size_t> first_secret_of(std::string_view text, Token& token) {
+  const bool creates = token.is("create");
+  bool harmless = token.is_any({"select", "with", "show"});
+  bool takes_options = false;
   bool suspect = false;
-  for (Token before; token.kind != TokenKind::end; token = next_token(statement, token.offset + token.size)) {
+  std::optional<std::size_t> first_option;
+  for (Token before; token.kind != TokenKind::end && !token.is(";");
+       token = next_token(text, token.offset + token.size)) {
+    if (harmless) continue;
     if (!first_option) {
-      if (token.is("tag") && before.is_any({"create", "alter", "set"})) return std::nullopt;
-      // An option's value may lack its '=', or have the wrong quotes.
+      harmless = token.is("tag") && before.is_any({"create", "alter", "set"});
+      takes_options = takes_options || (creates && token.is_any({"stage", "connection"}));
+      // An option's value may lack its '=', and have the wrong quotes or none.
       const bool follows_key = suggests_secrets(before) && before.text.find('_') != std::string::npos;
       if (token.kind == TokenKind::string || token.kind == TokenKind::unclosed ||
-          (token.kind == TokenKind::quoted && follows_key)) {
+          (follows_key && (takes_options || token.kind == TokenKind::quoted))) {
         first_option = token.offset;
       }
       if (token.is("=")) first_option = token.offset + 1;
@@ -43,7 +49,7 @@ std::optional<std::size_t> first_secret_of(std::string_view statement) {
     suspect = suspect || suggests_secrets(token);
     before = token;
   }
-  return suspect ? first_option : std::nullopt;
+  return suspect && !harmless ? first_option : std::nullopt;
 }
 
 bool continues_character(char byte) {
@@ -80,10 +86,10 @@ std::string shown_part(std::string_view statement, std::size_t begin, std::size_
 }  // namespace
 
 std::size_t secrets_offset(std::string_view text) {
-  for (const ScriptStatement& statement : split_script(text)) {
-    if (const auto offset = first_secret_of(statement.text)) {
-      return static_cast<std::size_t>(statement.text.data() - text.data()) + *offset;
-    }
+  // Not through split_script(), whose list of a request's tiny statements would be many times the request's size.
+  for (Token token = next_token(text, 0); token.kind != TokenKind::end;
+       token = next_token(text, token.offset + token.size)) {
+    if (const auto offset = first_secret_of(text, token)) return *offset;
   }
   return text.size();
 }
