@@ -64,6 +64,13 @@ def test_a_table_made_in_sql_is_a_real_one_and_can_be_registered_after_a_drop(ap
     assert sql.column("DESCRIBE t") == ["id", "tags"]
 
 
+def test_a_type_of_several_words_may_be_inside_another(api, sql):
+    sql("CREATE TABLE t (c MAP(TIMESTAMP WITH TIME ZONE, DOUBLE PRECISION), d TUPLE(double DOUBLE PRECISION))")
+    c, d = (each["type"] for each in api.get(api.table_path("default", "t")).ok()["metadata"]["schemas"][0]["fields"])
+    assert (c["key"], c["value"]) == ("timestamptz", "double")
+    assert [(each["name"], each["type"]) for each in d["fields"]] == [("double", "double")]
+
+
 def test_undrop_keeps_the_id_and_grants(api, sql):
     sql.script("CREATE TAG `a b`", "CREATE TABLE t (id INT)", "ALTER TABLE t SET TAG `a b` = 'x'")
     user = api.principal(("TAG_READ", "a b"))

@@ -29,6 +29,15 @@ std::size_t find_at_level(const Tokens& tokens, std::size_t at, std::initializer
   return std::min(at, tokens.size());
 }
 
+/// Where the FROM clause after a result column starts, or would.
+std::size_t find_from_clause(const Tokens& tokens, std::size_t at) {
+  for (;; ++at) {
+    at = find_at_level(tokens, at, {"from", "union", "except", "intersect"});
+    // IS DISTINCT FROM is an operator.
+    if (at == tokens.size() || !tokens[at].is("from") || !tokens[at - 1].is("distinct")) return at;
+  }
+}
+
 std::vector<Exclusion> find_exclusions(std::string_view source, const Tokens& tokens) {
   std::vector<Exclusion> found;
   for (std::size_t at = 1; at + 2 < tokens.size(); ++at) {
@@ -44,7 +53,7 @@ std::vector<Exclusion> find_exclusions(std::string_view source, const Tokens& to
     // The table's name is repeated for each of its columns.
     check_text("The name before .* EXCLUDE", tokens[each.begin].text, Limits{}.name_bytes);
     each.end = std::min(tokens.size(), (tokens[at + 2].is("(") ? closing_parenthesis(tokens, at + 2) : at + 2) + 1);
-    each.from_begin = find_at_level(tokens, each.end, {"from", "union", "except", "intersect"});
+    each.from_begin = find_from_clause(tokens, each.end);
     each.from_end =
         find_at_level(tokens, each.from_begin,
                       {"where", "group", "having", "window", "order", "limit", "union", "except", "intersect"});
@@ -62,7 +71,10 @@ Tokens probe_for(const Tokens& tokens, const Exclusion& exclusion, const std::ve
   const auto copy = [&](std::size_t begin, std::size_t end) {
     for (std::size_t at = begin; at < end; ++at) {
       const auto waits = [&](const Exclusion& other) { return at > other.star && at < other.end; };
-      if (std::none_of(all.begin(), all.end(), waits)) probe.push_back(tokens[at]);
+      if (std::any_of(all.begin(), all.end(), waits)) continue;
+      probe.push_back(tokens[at]);
+      // It must not run into the word that it now follows.
+      if (at == begin) probe.back().spaced = true;
     }
   };
   std::vector<std::optional<std::size_t>> with_at_depth(1);

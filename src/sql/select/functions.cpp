@@ -73,16 +73,21 @@ Cell truth_cell(bool truth) {
   return std::int64_t{truth ? 1 : 0};
 }
 
-Cell like_function(const FunctionCall& call) {
+std::string_view escape_of(const FunctionCall& call) {
   const std::string_view escape = call.texts.size() > 2 ? call.texts[2] : "\\";
   if (!escape.empty() && character_size(escape, 0) != escape.size()) {
     fail(ErrorKind::invalid, "ESCAPE takes one character.");
   }
-  return truth_cell(matches_like(call.scope.budget, call.texts[0], call.texts[1], escape));
+  return escape;
+}
+
+Cell like_function(const FunctionCall& call) {
+  return truth_cell(matches_like(call.scope.budget, call.texts[0], call.texts[1], escape_of(call)));
 }
 
 Cell ilike_function(const FunctionCall& call) {
-  return truth_cell(matches_like(call.scope.budget, ascii_lower(call.texts[0]), ascii_lower(call.texts[1]), "\\"));
+  return truth_cell(matches_like(call.scope.budget, ascii_lower(call.texts[0]), ascii_lower(call.texts[1]),
+                                 ascii_lower(escape_of(call))));
 }
 
 Cell instr_function(const FunctionCall& call) {
@@ -149,7 +154,7 @@ Cell database_function(const FunctionCall& call) {
 constexpr std::array<OwnFunction, 14> kOwnFunctions{{
     {"like", 2, 3, like_function},
     // ILIKE is rewritten to SQLite's spare operator.
-    {"regexp", 2, 2, ilike_function},
+    {"regexp", 2, 3, ilike_function},
     {"instr", 2, 2, instr_function},
     {"replace", 3, 3, replace_function},
     {"concat", kAnyArguments, kAnyArguments, concat_function},

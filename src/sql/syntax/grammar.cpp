@@ -95,8 +95,9 @@ struct Comment : seq<Say<"COMMENT =|COMMENT">, Text<comment>> {};
 struct ValueList : seq<Say<"(">, List<Text<value>>, Say<")">> {};
 
 struct Type;
-struct TypeArgument : sor<Number<number>, seq<Name<field>, Type>, Type> {};
-struct Type : seq<sor<Say<"DOUBLE PRECISION|TIMESTAMP WITH TIME ZONE", type>,
+struct TypePhrase : Say<"DOUBLE PRECISION|TIMESTAMP WITH TIME ZONE", type> {};
+struct TypeArgument : sor<Number<number>, seq<peg::not_at<TypePhrase>, Name<field>, Type>, Type> {};
+struct Type : seq<sor<TypePhrase,
                       seq<peg::not_at<Say<"NULL|NOT|UNSIGNED">>, Name<type>, opt<Say<"UNSIGNED", type>>>>,
                   opt<Say<"(", Part::open>, List<TypeArgument>, Say<")", Part::close>>,
                   opt<sor<Say<"NOT NULL", not_null>, Say<"NULL">>>> {};

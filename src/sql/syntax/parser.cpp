@@ -239,7 +239,8 @@ Statement parse_statement(std::string_view source, const Limits& limits) {
 
 Path parse_name(std::string_view text, const Limits& limits) {
   Path path;
-  for (Token token = next_token(text, 0); token.is_name() && path.size() < limits.namespace_depth + 2;) {
+  for (Token token = next_token(text, 0);
+       token.is_name() && !token.text.empty() && path.size() < limits.namespace_depth + 2;) {
     path.push_back(token.text);
     token = next_token(text, token.offset + token.size);
     if (token.kind == TokenKind::end && is_text(text)) return path;
