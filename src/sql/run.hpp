@@ -27,6 +27,9 @@ void act_on(const Execution& execution, const Concern& concern, const std::funct
 /// The object, which must exist as that kind.
 NodePtr require_located(service::View& view, const Located& object);
 
+/// DROP TAG, which shares its statement with every other DROP.
+void drop_located_tag(const Execution& execution, const Located& tag, bool cascade);
+
 Result run(const Execution& execution, const CreateTag& statement);
 Result run(const Execution& execution, const UndropTag& statement);
 Result run(const Execution& execution, const AlterTag& statement);

@@ -4,7 +4,6 @@
 #include "service/catalog/namespaces.hpp"
 #include "service/catalog/table_ddl.hpp"
 #include "service/objects/externals.hpp"
-#include "service/tags/definitions.hpp"
 #include "sql/run.hpp"
 
 namespace earmark::sql {
@@ -77,11 +76,12 @@ std::vector<NodePtr> drop_located(const Execution& execution, const Located& obj
   if (object.kind == Kind::table || object.kind == Kind::view) {
     return {service::drop_entry(execution.caller, address_of(object), stored_kind(execution, object))};
   }
+  if (object.kind == Kind::tag) {
+    drop_located_tag(execution, object, cascade);
+    return {};
+  }
   write_in_catalog(execution, object, [&](service::Txn& txn, const NodePtr& catalog) {
-    if (object.kind == Kind::tag) {
-      service::drop_tag(txn, service::require_tag_catalog(txn, object.catalog), object.path[0],
-                        cascade ? service::Detach::all : service::Detach::nothing, kDiscreet);
-    } else if (object.kind == Kind::catalog_role) {
+    if (object.kind == Kind::catalog_role) {
       service::drop_catalog_role(txn, catalog, object.path[0]);
     } else {
       service::drop_external(txn, catalog, object.kind, object.path[0], kDiscreet);

@@ -12,9 +12,11 @@ namespace {
 
 /// One write in a catalog that has tags turned on.
 void write_tags(const Execution& execution, const Located& object,
-                const std::function<void(service::Txn&, const NodePtr&)>& change) {
-  service::write(execution.caller,
-                 [&](service::Txn& txn) { change(txn, service::require_tag_catalog(txn, object.catalog, kDiscreet)); });
+                const std::function<void(service::Txn&, const NodePtr&)>& change,
+                service::Weight weight = service::Weight::light) {
+  service::write(
+      execution.caller,
+      [&](service::Txn& txn) { change(txn, service::require_tag_catalog(txn, object.catalog, kDiscreet)); }, weight);
 }
 
 Values edited_values(const Object& tag, const AlterTag& statement) {
@@ -49,9 +51,21 @@ Result run(const Execution& execution, const CreateTag& statement) {
   return {};
 }
 
+void drop_located_tag(const Execution& execution, const Located& tag, bool cascade) {
+  const service::Detach detach = cascade ? service::Detach::all : service::Detach::nothing;
+  write_tags(
+      execution, tag,
+      [&](service::Txn& txn, const NodePtr& catalog) {
+        service::drop_tag(txn, catalog, tag.path[0], detach, kDiscreet);
+      },
+      cascade ? service::Weight::heavy : service::Weight::light);
+}
+
 Result run(const Execution& execution, const UndropTag& statement) {
-  write_tags(execution, {execution.session.catalog},
-             [&](service::Txn& txn, const NodePtr& catalog) { service::undrop_tag(txn, catalog, statement.name); });
+  write_tags(
+      execution, {execution.session.catalog},
+      [&](service::Txn& txn, const NodePtr& catalog) { service::undrop_tag(txn, catalog, statement.name); },
+      service::Weight::heavy);
   return {};
 }
 
