@@ -146,6 +146,13 @@ def test_a_url_is_decoded_once(api):
     assert len(api.get(api.polaris("/tags?pageSize=" + "9" * 30)).ok()["identifiers"]) == 1
 
 
+def test_a_proxys_whole_url_names_what_its_path_does(server, api):
+    api.create_namespace("a b")
+    url = server.url + api.iceberg("/namespaces/a+b")
+    with Wire(server, head("GET", url, "X-Client-Version: Apache Iceberg 1.4.1", token=api.token)) as wire:
+        assert wire.reply().ok()["namespace"] == ["a b"]
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

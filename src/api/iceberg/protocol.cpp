@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "http/url.hpp"
 #include "model/text.hpp"
 #include "service/catalog/namespaces.hpp"
 
@@ -45,9 +46,9 @@ std::string name_in_path(Call& call, std::string_view parameter) {
       !call.request().header("X-Client-Version").value_or("").starts_with("Apache Iceberg")) {
     return name;
   }
-  const std::string_view target = call.request().target;
-  const std::vector<std::string> segments = split(target.substr(0, target.find('?')), '/');
-  const std::size_t namespace_at = target.starts_with("/api/catalog/v1/") ? 6 : 7;
+  const std::string_view path = http::path_of(call.request().target);
+  const std::vector<std::string> segments = split(path, '/');
+  const std::size_t namespace_at = path.starts_with("/api/catalog/v1/") ? 6 : 7;
   const std::string& sent = segments.at(namespace_at + (parameter == "namespace" ? 0 : 2));
   for (std::size_t from = 0, to = 0; from < sent.size() && to < name.size(); from += sent[from] == '%' ? 3 : 1, ++to) {
     if (sent[from] == '+') name[to] = ' ';
