@@ -4,8 +4,13 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "service/core/realm.hpp"
 
 namespace earmark::api {
+
+void Call::confirm_caller() const {
+  service::read(caller(), [](service::View&) {});
+}
 
 Json Call::json() {
   if (request().body.empty()) earmark::fail(ErrorKind::invalid, "This request needs a JSON body, and has none.");

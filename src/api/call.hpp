@@ -53,6 +53,9 @@ class Call : public std::enable_shared_from_this<Call> {
   /// Calls `action` on an I/O thread after the delay, or sooner if the server is stopping; never once answered.
   virtual void after(std::int64_t delay_ms, std::function<void()> action) = 0;
 
+  /// Blocks. Throws `unauthenticated` if the caller's principal or secret is gone, as any read or write does.
+  void confirm_caller() const;
+
   /// The body, within the nesting limit.
   Json json();
   /// A query parameter that is true or false in any case; false if absent.

@@ -86,10 +86,6 @@ void ServedCall::authenticate() {
       takes_basic ? ", or a client id and secret by HTTP Basic" : "");
 }
 
-void ServedCall::confirm_caller() {
-  caller_->realm->read(*caller_, [](service::View& view) { view.rights(); });
-}
-
 http::BodyLimit ServedCall::body_limit() const {
   const Limits& limits = context_.realms.options().limits;
   if (!caller_) return {http::kSmallBodyBytes, "for a caller who has not signed in"};

@@ -51,8 +51,6 @@ class ServedCall final : public Call {
   void guarded_on(Lane lane, Step step);
   /// As fail(), but someone whose token no longer stands hears only that.
   void complain(const std::exception_ptr& error);
-  /// Blocks. Throws `unauthenticated` if the caller's principal or secret is gone.
-  void confirm_caller();
   Error as_told(const std::exception_ptr& error) const;
   std::shared_ptr<ServedCall> self() { return std::static_pointer_cast<ServedCall>(shared_from_this()); }
 

@@ -28,8 +28,7 @@ http::Response list_issuers(Call& call, service::Authenticator& authenticator) {
 }
 
 http::Response who_is_calling(Call& call) {
-  // The token is only a claim until it has been checked against the present revision.
-  service::read(call.caller(), [](service::View& view) { view.rights(); });
+  call.confirm_caller();
   return json_reply(JsonObject{{"name", call.caller().name}, {"realm", call.realm().name()}});
 }
 

@@ -133,9 +133,8 @@ http::Response handle_lost_tags(Call& call) {
 }
 
 http::Response handle_openapi(Call& call) {
-  // The read checks that the caller still exists.
-  return {.body = service::read(call.caller(), [](View&) { return std::string(embedded::openapi_document()); }),
-          .content_type = "application/yaml"};
+  call.confirm_caller();
+  return {.body = std::string(embedded::openapi_document()), .content_type = "application/yaml"};
 }
 
 }  // namespace

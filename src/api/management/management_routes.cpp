@@ -28,10 +28,7 @@ class Resource {
 
   Resource& get(JsonObject (*work)(View&, const Call&)) {
     return on(Method::get, [work](Call& call) {
-      return json_reply(service::read(call.caller(), [&](View& view) {
-        view.rights();
-        return work(view, call);
-      }));
+      return json_reply(service::read(call.caller(), [&](View& view) { return work(view, call); }));
     });
   }
 
@@ -68,7 +65,6 @@ Described read_described(const Json& body, std::string_view key) {
 }
 
 NodePtr catalog_in_path(View& view, const Call& call) {
-  view.rights();
   return service::require_catalog(view, call.param("catalogName"));
 }
 

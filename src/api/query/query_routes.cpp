@@ -14,10 +14,6 @@ constexpr std::size_t kInlineQueryBytes = 32 * kKiB;
 /// Longer than any query waits and runs.
 constexpr std::int64_t kUntilStoppingMs = service::kDayMs;
 
-void confirm_query_caller(const Call& call) {
-  service::read(call.caller(), [](service::View& view) { view.rights(); });
-}
-
 /// Whether the error is the statement's, to be told with 200, rather than the server's or the credentials'.
 bool fails_statement(const Error& error) {
   return error.kind() == ErrorKind::not_implemented ||
@@ -52,7 +48,7 @@ class QueryDesk {
   }
 
   http::Response page(Call& call) {
-    confirm_query_caller(call);
+    call.confirm_caller();
     const OutcomePtr outcome = ledger_.find_result(QueryLedger::key_of(call.caller(), call.param("id")));
     if (!outcome) {
       fail(ErrorKind::not_found,
@@ -70,7 +66,7 @@ class QueryDesk {
 
   /// Drivers end queries that need no ending, so an unknown one is no error.
   http::Response end(Call& call) {
-    confirm_query_caller(call);
+    call.confirm_caller();
     const bool found = ledger_.cancel(QueryLedger::key_of(call.caller(), call.param("id")));
     return json_reply(JsonObject{{"id", call.param("id")}, {"found", found}});
   }
@@ -108,7 +104,7 @@ class QueryDesk {
     QueryOutcome outcome{.id = query.request.id, .session = query.request.session};
     const auto note_failure = [&](const Error& error) {
       // The statement may have failed before anything asked whether the caller's secret still stands.
-      confirm_query_caller(call);
+      call.confirm_caller();
       outcome.failure = {sql::error_code(error, context_.released_tag_codes), error.what()};
     };
     if (const sql::Statement* statement = query.parsed()) {
@@ -137,7 +133,7 @@ class QueryDesk {
         ran = true;
         return run(call, query, cancelled);
       });
-      if (!ran) confirm_query_caller(call);
+      if (!ran) call.confirm_caller();
     } else {
       outcome = run(call, query, cancelled);
     }
@@ -151,7 +147,7 @@ class QueryDesk {
 
 /// Earmark keeps no sessions: each statement brings its credentials and its current database.
 http::Response answer_session_call(Call& call) {
-  confirm_query_caller(call);
+  call.confirm_caller();
   return json_reply(JsonObject{{"version", version()}, {"queries_to_remove", JsonArray()}});
 }
 

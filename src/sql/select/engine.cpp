@@ -92,8 +92,6 @@ Result collect_rows(Sandbox& sandbox, Budget& budget, const Sandbox::Prepared& q
 }  // namespace
 
 Result run_select(service::View& view, const Execution& execution, const Session& session, const Tokens& tokens) {
-  // Even SELECT 1 is refused to a caller whose secret has been replaced.
-  view.rights();
   Budget budget(view.options().limits, execution.cancelled);
   budget.check_time();
   Scope scope(view, session, budget);
