@@ -1,7 +1,5 @@
 #include "api/errors.hpp"
 
-#include <algorithm>
-
 #include "model/text.hpp"
 
 namespace earmark::api {
@@ -50,33 +48,10 @@ Wording wording_of_refusal(int status) {
   }
 }
 
-/// A message that quotes bad bytes must not make the reply itself malformed.
-void append_error_message(std::string& out, std::string_view message) {
-  append_json_string(out, is_text(message) ? std::string(message) : printable(message, 4 * kKiB));
-}
-
-http::Response usual_error_reply(const Wording& wording, std::string_view message, const std::vector<Fault>& faults) {
-  std::string body = R"({"error":{"message":)";
-  append_error_message(body, message);
-  body += fmt::format(R"(,"type":"{}","code":{})", wording.type, wording.status);
-  for (const Fault& fault : faults) {
-    body += fmt::format(R"({}{{"index":{},"message":)", &fault == faults.data() ? R"(,"details":[)" : ",", fault.index);
-    append_error_message(body, fault.message);
-    body += &fault == &faults.back() ? "}]" : "}";
-  }
-  return {.status = wording.status, .body = body + "}}"};
-}
-
 http::Response with_status_headers(http::Response response) {
-  const auto offer = [&](std::string_view name, std::string_view value) {
-    const auto named = [&](const auto& header) { return equal_ignoring_case(header.first, name); };
-    if (std::none_of(response.headers.begin(), response.headers.end(), named)) {
-      response.headers.emplace_back(name, value);
-    }
-  };
-  if (response.status == 401) offer("WWW-Authenticate", "Bearer");
-  if (response.status == 429) offer("Retry-After", "2");
-  if (response.status == 503) offer("Retry-After", "1");
+  if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (response.status == 429) response.headers.emplace_back("Retry-After", "2");
+  if (response.status == 503) response.headers.emplace_back("Retry-After", "1");
   return response;
 }
 
@@ -126,13 +101,29 @@ Wording common_wording(const Error& error) {
   return {500, "InternalServerError"};
 }
 
+std::string message_as_text(std::string_view message) {
+  return is_text(message) ? std::string(message) : printable(message, 4 * kKiB);
+}
+
+http::Response usual_error_reply(const Wording& wording, std::string_view message, std::span<const Fault> faults,
+                                 std::string_view place_key) {
+  JsonObject json{{"message", message_as_text(message)}, {"type", wording.type}, {"code", wording.status}};
+  if (!faults.empty()) {
+    JsonArray& details = json["details"].emplace_array();
+    for (const Fault& fault : faults) {
+      details.emplace_back(JsonObject{{place_key, fault.index}, {"message", message_as_text(fault.message)}});
+    }
+  }
+  return json_reply(JsonObject{{"error", std::move(json)}}, wording.status);
+}
+
 http::Response reply_to_error(const Route& route, const Error& error) {
   return with_status_headers(route.error_reply ? route.error_reply(error)
                                                : usual_error_reply(route.wording(error), error.what(), error.faults()));
 }
 
 http::Response reply_to_refusal(const http::Refusal& refusal) {
-  return with_status_headers(usual_error_reply(wording_of_refusal(refusal.status), refusal.message, {}));
+  return with_status_headers(usual_error_reply(wording_of_refusal(refusal.status), refusal.message));
 }
 
 }  // namespace earmark::api

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/earmark/steward_handlers.hpp"
+#include "api/errors.hpp"
 #include "api/routes.hpp"
 #include "api/tags/tag_calls.hpp"
 #include "api/tags/tag_json.hpp"
@@ -112,15 +113,7 @@ http::Response handle_import(Call& call, service::Mirrors& mirrors) {
 
 /// The usual error, but its details count lines.
 http::Response import_error_reply(const Error& error) {
-  const Wording wording = tag_wording(error);
-  JsonObject json{{"message", error.what()}, {"type", wording.type}, {"code", wording.status}};
-  if (!error.faults().empty()) {
-    JsonArray& details = json["details"].emplace_array();
-    for (const Fault& fault : error.faults()) {
-      details.emplace_back(JsonObject{{"line", fault.index}, {"message", fault.message}});
-    }
-  }
-  return json_reply(JsonObject{{"error", std::move(json)}}, wording.status);
+  return usual_error_reply(tag_wording(error), error.what(), error.faults(), "line");
 }
 
 /// From one view, so that the file is the catalog at one moment.
@@ -163,7 +156,7 @@ http::Response handle_export(Call& call) {
   if (format != "csv" && format != "yaml" && format != "json") {
     fail(ErrorKind::invalid, "Unknown format '{}' (known: csv, yaml, json).", printable(format));
   }
-  const Path under = call.query("under").value_or("").empty() ? Path() : levels_parameter(call, "under");
+  const Path under = under_parameter(call);
   const Values only = list_parameter(call, "tags");
   formats::TagFile file = read_tags(
       call, [&](service::View& view, const NodePtr& catalog) { return read_exported(view, catalog, under, only); },

@@ -3,8 +3,11 @@
 #include "api/call.hpp"
 #include "service/steward/batch.hpp"
 
-/// The handlers of Earmark's own routes that have a file to themselves.
+/// What the files of Earmark's own routes share.
 namespace earmark::api {
+
+/// The namespace in `under`, which may be absent or empty for the whole catalog.
+Path under_parameter(const Call& call);
 
 void start_batch(const CallPtr& call, service::Mirrors& mirrors);
 /// The revision and the four counts.

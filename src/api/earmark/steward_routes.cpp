@@ -19,11 +19,6 @@ using service::View;
 
 constexpr std::size_t kMaxValuesListed = 10'000;
 
-/// `under` may be given empty, for the whole catalog.
-Path under_parameter(const Call& call) {
-  return call.query("under").value_or("").empty() ? Path() : levels_parameter(call, "under");
-}
-
 http::Response handle_table_tags(Call& call) {
   const Target target = addressed_target(call);
   if (target.type != TargetType::table_like && target.type != TargetType::view) {
@@ -138,6 +133,10 @@ http::Response handle_openapi(Call& call) {
 }
 
 }  // namespace
+
+Path under_parameter(const Call& call) {
+  return call.query("under").value_or("").empty() ? Path() : levels_parameter(call, "under");
+}
 
 void add_steward_routes(Routes& routes, const Context& context) {
   using http::Method;

@@ -1,6 +1,5 @@
-#include <array>
-
 #include "api/iceberg/protocol.hpp"
+#include "http/reply_head.hpp"
 #include "model/text.hpp"
 #include "service/catalog/catalogs.hpp"
 #include "service/tags/definitions.hpp"
@@ -16,7 +15,6 @@ struct AdvertisedEndpoint {
 };
 
 std::vector<AdvertisedEndpoint> advertised_endpoints(const Routes& routes) {
-  static constexpr std::array<std::string_view, 5> kMethods{"GET", "HEAD", "POST", "PUT", "DELETE"};
   constexpr std::string_view kMount = "/api/catalog";
   constexpr std::string_view kPolaris = "/api/catalog/polaris/v1/{";
   std::vector<AdvertisedEndpoint> endpoints;
@@ -30,8 +28,7 @@ std::vector<AdvertisedEndpoint> advertised_endpoints(const Routes& routes) {
     const bool tags = polaris && pattern.find("/generic-tables") == std::string::npos;
     const bool reads =
         route.method == http::Method::get || route.method == http::Method::head || path.ends_with("/metrics");
-    endpoints.push_back(
-        {fmt::format("{} {}", kMethods.at(static_cast<std::size_t>(route.method)), path), tags, tags || reads});
+    endpoints.push_back({fmt::format("{} {}", http::method_name(route.method), path), tags, tags || reads});
   }
   return endpoints;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/errors.hpp"
 #include "api/routes.hpp"
 #include "model/text.hpp"
 #include "service/access/authenticator.hpp"
@@ -18,7 +19,7 @@ http::Response uncached_reply(const Json& body, int status) {
 }
 
 http::Response oauth_refusal(int status, std::string_view code, std::string_view description) {
-  return uncached_reply({{"error", code}, {"error_description", description}}, status);
+  return uncached_reply({{"error", code}, {"error_description", message_as_text(description)}}, status);
 }
 
 /// Iceberg's spec allows only OAuth's own codes here, whatever the status.
@@ -28,11 +29,8 @@ http::Response oauth_error_reply(const Error& error) {
       return oauth_refusal(401, "invalid_client", error.what());
     case ErrorKind::forbidden:
       return oauth_refusal(400, "invalid_scope", error.what());
-    case ErrorKind::throttled: {
-      http::Response response = oauth_refusal(429, "invalid_client", error.what());
-      response.headers.emplace_back("Retry-After", "2");
-      return response;
-    }
+    case ErrorKind::throttled:
+      return oauth_refusal(429, "invalid_client", error.what());
     default:
       return oauth_refusal(common_wording(error).status, "invalid_request", error.what());
   }

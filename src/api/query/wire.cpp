@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/route.hpp"
+#include "api/errors.hpp"
 #include "model/text.hpp"
 #include "sql/execute.hpp"
 
@@ -26,7 +26,7 @@ sql::Session read_sql_session(const Fields& fields, const Limits& limits) {
 }
 
 JsonObject failure_json(int code, std::string_view message) {
-  return {{"code", code}, {"message", is_text(message) ? std::string(message) : printable(message, 4 * kKiB)}};
+  return {{"code", code}, {"message", message_as_text(message)}};
 }
 
 Json query_uri(const QueryOutcome& outcome, bool wanted, std::string_view rest) {

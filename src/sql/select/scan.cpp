@@ -23,8 +23,7 @@ std::size_t bytes_held_by(const Row& row, const Row* previous) {
          row.object->assignments.size() * sizeof(Assignment);
 }
 
-}  // namespace
-
+/// Puts the value where the column's equality goes in a filter.
 void set_filter(Filter& filter, const ColumnSpec& column, const Cell& value) {
   if (const auto* id = std::get_if<std::int64_t>(&value); id != nullptr && column.key == FilterKey::id) filter.id = *id;
   const auto* text = std::get_if<std::string>(&value);
@@ -36,6 +35,8 @@ void set_filter(Filter& filter, const ColumnSpec& column, const Cell& value) {
   if (column.key == FilterKey::column) filter.column = *text;
   if (column.key == FilterKey::domain) filter.domain = *text;
 }
+
+}  // namespace
 
 Scan::Scan(const TableSpec& table, std::vector<Equality> equalities)
     : table_(&table), equalities_(std::move(equalities)) {

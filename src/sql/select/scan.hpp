@@ -16,9 +16,6 @@ struct Equality {
   bool constant = false;
 };
 
-/// Puts the value where the column's equality goes in a filter.
-void set_filter(Filter& filter, const ColumnSpec& column, const Cell& value);
-
 /// One use of a table in a query. In a join it is read again for each outer row. SQLite builds no index on a virtual
 /// table, so if the source has none for the equalities, this reads the table once and indexes it by their columns.
 class Scan {
