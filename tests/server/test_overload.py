@@ -12,6 +12,8 @@ from support.wire import Wire, head
 
 TAG = b'{"name": "pii", "any-value": true}'
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
+# A test's own sign-in is held to these too, so they leave room for a busy machine.
+SHORT_WAITS = ["--header-timeout", "4s", "--transfer-timeout", "4s"]
 
 
 def upload(server, api, size, *headers):
@@ -30,7 +32,7 @@ def long_poll(server, api):
 
 
 def test_each_wait_has_a_time_out(start_server):
-    server = start_server(flags=["--header-timeout", "1s", "--transfer-timeout", "1s", "--idle-timeout", "2s"])
+    server = start_server(flags=[*SHORT_WAITS, "--idle-timeout", "4s"])
     api = server.api()
     with (
         Wire(server) as silent,
@@ -47,7 +49,7 @@ def test_each_wait_has_a_time_out(start_server):
 
 
 def test_trickling_does_not_buy_time(start_server):
-    server = start_server(flags=["--header-timeout", "1s", "--transfer-timeout", "1s"])
+    server = start_server(flags=SHORT_WAITS)
     with Wire(server, b"GET /healthz HTTP/1.1\r\nX: ") as in_head, upload(server, server.api(), 10**6) as in_body:
         for wire in (in_head, in_body):
             with contextlib.suppress(ConnectionError):
@@ -56,7 +58,7 @@ def test_trickling_does_not_buy_time(start_server):
 
 
 def test_a_client_that_never_reads_is_cut_off(start_server):
-    server = start_server(flags=["--transfer-timeout", "1s"])
+    server = start_server(flags=["--transfer-timeout", "4s"])
     api = server.api()
     api.create_tag("wide", [f"{index}" + "x" * 1000 for index in range(1000)])
     with Wire(server, head("GET", api.polaris("/tags/wide"), token=api.token) * 60):

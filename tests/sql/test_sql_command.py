@@ -1,9 +1,11 @@
 """`earmark sql`: scripts, and the shell in a real terminal."""
 
 import json
+import os
 import shutil
 import subprocess
 import tempfile
+import termios
 
 import pytest
 from support.server import BINARY
@@ -90,8 +92,18 @@ class Terminal:
         __tracebackhide__ = True
         try:
             wait_until(lambda: text in (screen := self.screen()) and screen.endswith(last_line), repr(text), 30)
+            if not last_line.startswith("left with"):
+                wait_until(self.is_editing, "the line editor", 30)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.screen()}") from None
+
+    def is_editing(self):
+        """libedit shows its prompt before it takes over the terminal, which until then would act on keys itself."""
+        device = os.open(self.tmux("display-message", "-p", "#{pane_tty}").strip(), os.O_RDONLY | os.O_NOCTTY)
+        try:
+            return not termios.tcgetattr(device)[3] & termios.ICANON
+        finally:
+            os.close(device)
 
     def screen(self):
         return "\n".join(map(str.rstrip, self.tmux("capture-pane", "-p", "-J").splitlines())).rstrip()

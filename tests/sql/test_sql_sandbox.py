@@ -119,7 +119,9 @@ def test_nothing_else_is_in_reach(api, statement, code):
     Sql(api).fails(statement, code)
 
 
-def test_runaway_queries_hold_up_nothing_else_and_can_be_killed(api):
+def test_runaway_queries_hold_up_nothing_else_and_can_be_killed(start_server):
+    # However slow the machine, only a kill may end them.
+    api = start_server(flags=["--max-select-time", "10m"]).api()
     stranger = api.principal()
     with ThreadPoolExecutor(6) as pool:
         running = [start_runaway(pool, api) for _ in range(6)]
