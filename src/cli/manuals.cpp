@@ -139,8 +139,7 @@ std::string man_page(const Command& program) {
   });
   return page +
          ".SH ENVIRONMENT\nEach option of \\fBearmark serve\\fR is also a variable, such as EARMARK_LOG_LEVEL, and a "
-         "key of "
-         "the settings file.\n.SH EXIT STATUS\n0 on success, 1 on failure, 2 on wrong usage, and 3 when "
+         "key of the settings file.\n.SH EXIT STATUS\n0 on success, 1 on failure, 2 on wrong usage, and 3 when "
          "\\fBplan \\-\\-check\\fR finds a difference.\n";
 }
 

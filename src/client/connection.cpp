@@ -144,8 +144,9 @@ net::Reply Connection::exchange(std::string_view method, std::string_view path, 
     net::Headers headers = options.headers;
     headers.emplace_back("Authorization", "Bearer " + token);
     const auto names_type = [](const auto& header) { return equal_ignoring_case(header.first, "Content-Type"); };
-    if (!json_body.empty() && std::none_of(headers.begin(), headers.end(), names_type))
+    if (!json_body.empty() && std::none_of(headers.begin(), headers.end(), names_type)) {
       headers.emplace_back("Content-Type", "application/json");
+    }
     return send(method, path, json_body, std::move(headers), options);
   };
   if (!settings_.token.empty()) return send_with(settings_.token);

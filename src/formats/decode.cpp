@@ -24,8 +24,9 @@ std::string convert_to_utf8(std::string_view bytes, const char* encoding) {
   const icu::LocalUConverterPointer from(ucnv_open(encoding, &status));
   const icu::LocalUConverterPointer to(ucnv_open("UTF-8", &status));
   ucnv_setToUCallBack(from.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
-  if (U_FAILURE(status))
+  if (U_FAILURE(status)) {
     fail(ErrorKind::invalid, "The file is in {}, which cannot be read. Save it as UTF-8.", encoding);
+  }
 
   std::string text;
   std::array<char, 16 * kKiB> chunk{};

@@ -16,8 +16,9 @@ void refuse_lines(std::vector<Fault> faults, ErrorKind kind, Subject subject) {
   faults.resize(std::min(faults.size(), kMaxFileFaults));
 
   std::string message = fmt::format("Line {}: {}", faults.front().index, faults.front().message);
-  if (faults.size() > 1)
+  if (faults.size() > 1) {
     message += fmt::format(" There are {}{} faults in all.", cut_short ? "at least " : "", faults.size());
+  }
   throw Error(kind, message, subject, std::move(faults));
 }
 

@@ -76,8 +76,9 @@ class YamlSection {
     if (value->kind != YamlNode::Kind::list) fail_at(value->line, "'{}' must be a list, such as [a, b].", key);
     Values texts;
     texts.reserve(value->items.size());
-    for (const auto& item : value->items)
+    for (const auto& item : value->items) {
       texts.push_back(text_of(*item, item->line, fmt::format("An item of '{}'", key)));
+    }
     return texts;
   }
 

@@ -40,8 +40,9 @@ std::vector<std::string> definition_lines(const TagDefinition& tag) {
   std::vector<std::string> lines;
   if (!tag.comment.empty()) lines.push_back("comment: " + yaml_scalar(tag.comment));
   lines.push_back(tag.allowed_values ? "allowed-values: " + yaml_flow_list(*tag.allowed_values) : "any-value: true");
-  if (tag.target_types != TargetTypes::all())
+  if (tag.target_types != TargetTypes::all()) {
     lines.push_back("target-types: " + yaml_flow_list(tag.target_types.names()));
+  }
   if (!tag.inherit) lines.emplace_back("inherit: false");
   return lines;
 }

@@ -191,8 +191,9 @@ class YamlBuilder : public YAML::EventHandler {
     if (indent.find("\xC2\xA0") != std::string_view::npos || line.find(":\xC2\xA0") != std::string_view::npos) {
       fail_at(number, "The line has a no-break space (U+00A0) where YAML needs a plain space.");
     }
-    if (line.starts_with("```"))
+    if (line.starts_with("```")) {
       fail_at(number, "This is a Markdown fence. Remove it, and the one that pairs with it.");
+    }
   }
   fail_at(marked, "This is not valid YAML: {}. Check quotes, brackets and indentation.", printable(error.msg));
 }

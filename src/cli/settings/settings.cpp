@@ -45,8 +45,9 @@ TomlValue read_settings_file(const std::filesystem::path& path) {
 
 std::filesystem::path usual_data_folder() {
   const char* data_home = std::getenv("XDG_DATA_HOME");
-  if (data_home != nullptr && *data_home == '/')
+  if (data_home != nullptr && *data_home == '/') {
     return (std::filesystem::path(data_home) / "earmark").lexically_normal();
+  }
   const char* home = std::getenv("HOME");
   if (home != nullptr && *home == '/') return (std::filesystem::path(home) / ".local/share/earmark").lexically_normal();
   fail(ErrorKind::invalid, "There is no data folder, since HOME is not set. Name one with --data.");

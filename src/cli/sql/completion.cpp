@@ -17,8 +17,8 @@ constexpr std::string_view kObjectKeywords = "CATALOG CONNECTION DATABASE ROLE S
 constexpr std::string_view kShowKeywords = "CATALOGS CONNECTIONS DATABASES GRANTS ROLES STAGES TABLES TAGS VIEWS";
 constexpr std::string_view kClauseKeywords =
     "ADD ALLOWED_VALUES ALTER BIGINT BOOLEAN CASCADE COLUMN COMMENT DATE DECIMAL DOUBLE DROP EXISTS FOR FROM IF "
-    "INHERIT "
-    "INT LIKE LIMIT MODIFY NOT ON RENAME REPLACE ROLE SET STORAGE_TYPE TAG TIMESTAMP TO UNSET URL VARCHAR WHERE";
+    "INHERIT INT LIKE LIMIT MODIFY NOT ON RENAME REPLACE ROLE SET STORAGE_TYPE TAG TIMESTAMP TO UNSET URL VARCHAR "
+    "WHERE";
 constexpr std::string_view kQueryKeywords =
     "AND AS BY CASE COUNT DESC DISTINCT ELSE END EXCLUDE EXISTS FROM GROUP HAVING ILIKE IN IS JOIN LEFT LIKE LIMIT NOT "
     "NULL ON OR ORDER SELECT THEN UNION WHEN WHERE";
@@ -54,8 +54,9 @@ class SqlCompleter {
       std::erase_if(plain, [](char c) { return c == '`' || c == '\''; });
       return plain;
     };
-    if (loosely(candidate).starts_with(loosely(stem_)) && printable(candidate, SIZE_MAX) == candidate)
+    if (loosely(candidate).starts_with(loosely(stem_)) && printable(candidate, SIZE_MAX) == candidate) {
       found_.push_back(candidate);
+    }
   }
 
   void offer_keywords(std::string_view keywords) {
@@ -80,9 +81,8 @@ class SqlCompleter {
     for (const std::string& database : ask("SHOW DATABASES")) {
       Path levels = parse_dotted(database);
       for (std::string& level : levels) level = sql::typed_name(level);
-      if (const std::string name = join(levels, ".").append(suffix);
-          !equal_ignoring_case(name, stem_) || suffix.empty())
-        offer(name);
+      const std::string name = join(levels, ".").append(suffix);
+      if (!equal_ignoring_case(name, stem_) || suffix.empty()) offer(name);
     }
   }
 
@@ -129,8 +129,9 @@ class SqlCompleter {
     const sql::Token& last = count > 2 && before_.back().is("exists") ? before_[count - 3] : before_.back();
     const bool granting = before_[0].is_any({"grant", "revoke"});
     if (granting && !said("on") && (count == 1 || last.is(","))) {
-      for (int each = 0; each < static_cast<int>(Privilege::role_usage); ++each)
+      for (int each = 0; each < static_cast<int>(Privilege::role_usage); ++each) {
         offer_keywords(name_of(static_cast<Privilege>(each)));
+      }
     } else if (count == 1 && last.is("show")) {
       offer_keywords(kShowKeywords);
     } else if ((count == 1 && last.is_any({"alter", "create", "drop", "undrop"})) || last.is_any({"on", "replace"})) {

@@ -73,8 +73,9 @@ int run_tag_show(const Arguments& arguments) {
 
 /// What the options of `create` and `update` say, as the members of a definition.
 JsonObject definition_members(const Arguments& arguments) {
-  if (arguments.has("--value") && arguments.has("--any-value"))
+  if (arguments.has("--value") && arguments.has("--any-value")) {
     throw UsageError("Give --value or --any-value, not both.");
+  }
   if (arguments.has("--inherit") && arguments.has("--no-inherit")) {
     throw UsageError("Give --inherit or --no-inherit, not both.");
   }
