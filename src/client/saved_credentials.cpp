@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <functional>
 #include <iterator>
+#include <optional>
 #include <system_error>
 
 #include <fcntl.h>
@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/user_folder.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
@@ -97,15 +98,12 @@ void point_logins(std::vector<SavedLogin>& logins, std::string_view store, const
   }
 }
 
-}  // namespace
-
 std::optional<fs::path> credentials_path() {
-  const char* config = std::getenv("XDG_CONFIG_HOME");
-  if (config != nullptr && *config == '/') return fs::path(config) / "earmark/credentials.json";
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && *home != '\0') return fs::path(home) / ".config/earmark/credentials.json";
-  return std::nullopt;
+  const auto folder = user_folder("XDG_CONFIG_HOME", ".config");
+  return folder ? std::optional(*folder / "credentials.json") : std::nullopt;
 }
+
+}  // namespace
 
 std::vector<SavedLogin> saved_logins() {
   const auto path = credentials_path();
@@ -144,14 +142,10 @@ fs::path save_login(const SavedLogin& login) {
   return *path;
 }
 
-bool note_serving(std::string_view store, std::string_view url) {
-  if (saved_logins().empty()) return false;
-  bool found = false;
-  edit_logins(*credentials_path(), [&](std::vector<SavedLogin>& logins) {
-    point_logins(logins, store, canonical_url(url));
-    found = !logins.empty() && logins.front().store == store;
-  });
-  return found;
+void note_serving(std::string_view store, std::string_view url) {
+  if (saved_logins().empty()) return;
+  edit_logins(*credentials_path(),
+              [&](std::vector<SavedLogin>& logins) { point_logins(logins, store, canonical_url(url)); });
 }
 
 std::string canonical_url(std::string_view url) {

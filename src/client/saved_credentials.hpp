@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,9 +18,6 @@ struct SavedLogin {
   std::string client_secret;
 };
 
-/// `$XDG_CONFIG_HOME/earmark/credentials.json`, by default under `~/.config`. Absent if neither variable is set.
-std::optional<std::filesystem::path> credentials_path();
-
 /// Most recently served first. Empty if there is no file; throws `invalid` if it cannot be read.
 std::vector<SavedLogin> saved_logins();
 
@@ -30,8 +26,8 @@ std::vector<SavedLogin> saved_logins();
 std::filesystem::path save_login(const SavedLogin& login);
 
 /// For every start of a server, once it listens: points the store's logins at `url` and makes them the default, and
-/// takes `url` from those of other stores. Returns whether the store has a login. Makes no file if there is none.
-bool note_serving(std::string_view store, std::string_view url);
+/// takes `url` from those of other stores. Makes no file if there is none.
+void note_serving(std::string_view store, std::string_view url);
 
 /// `url` as logins are saved and compared: a scheme, a lower-case host, no trailing slash, and loopback in place of
 /// "every address". Throws `invalid` unless it is an http or https address without credentials.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/settings/table.hpp"
+#include "client/user_folder.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -44,12 +45,7 @@ TomlValue read_settings_file(const std::filesystem::path& path) {
 }
 
 std::filesystem::path usual_data_folder() {
-  const char* data_home = std::getenv("XDG_DATA_HOME");
-  if (data_home != nullptr && *data_home == '/') {
-    return (std::filesystem::path(data_home) / "earmark").lexically_normal();
-  }
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && *home == '/') return (std::filesystem::path(home) / ".local/share/earmark").lexically_normal();
+  if (const auto folder = client::user_folder("XDG_DATA_HOME", ".local/share")) return *folder;
   fail(ErrorKind::invalid, "There is no data folder, since HOME is not set. Name one with --data.");
 }
 

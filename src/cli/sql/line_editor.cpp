@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <clocale>
-#include <cstdlib>
 
 #include <fcntl.h>
 #include <histedit.h>
 #include <unistd.h>
 
 #include "cli/terminal.hpp"
+#include "client/user_folder.hpp"
 #include "formats/display.hpp"
 #include "model/text.hpp"
 
@@ -20,18 +20,14 @@ constexpr std::size_t kCandidatesShown = 100;
 
 /// Made here so that only the user can read it. Absent if there is nowhere to keep it.
 std::optional<std::filesystem::path> prepare_history_file() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  const char* home = std::getenv("HOME");
-  const bool has_state = state != nullptr && *state == '/';
-  if (!has_state && (home == nullptr || *home == '\0')) return std::nullopt;
-  const auto folder =
-      (has_state ? std::filesystem::path(state) : std::filesystem::path(home) / ".local/state") / "earmark";
+  const auto folder = client::user_folder("XDG_STATE_HOME", ".local/state");
+  if (!folder) return std::nullopt;
   std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  const int file = ::open((folder / "sql_history").c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
+  std::filesystem::create_directories(*folder, failure);
+  const int file = ::open((*folder / "sql_history").c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
   if (file < 0) return std::nullopt;
   ::close(file);
-  return folder / "sql_history";
+  return *folder / "sql_history";
 }
 
 /// libedit drops what the locale cannot spell, and statements are UTF-8 whatever the locale.
