@@ -106,6 +106,31 @@ def test_faults_name_their_lines_and_nothing_changes(shop, command):
     assert history(shop) == before
 
 
+@pytest.mark.parametrize("reading", ["TAG_READ", "TABLE_READ_PROPERTIES"])
+def test_what_may_be_set_but_not_read_is_counted_truly(shop, reading):
+    shop.create_tag("tier")
+    shop.assign("tier", BUYERS, "gold").ok()
+    user = shop.principal("TAG_ATTACH", "TABLE_ATTACH_TAG", reading)
+    text = "objects: [{namespace: shop, table: buyers, tags: {tier: silver}}]"
+    planned = user.cli("plan", "-", "--check", stdin=text, status=3)
+    assert "0 to add, 1 to change" in planned.stdout
+    assert "could not see the present value of 1 assignment" in planned.stderr
+    assert "gold" not in planned.stdout + planned.stderr
+    assert counts(cli_json(user, "apply", "-", stdin=text)) == (0, 1, 0, 0)
+    assert user.cli("plan", "-", "--check", stdin=text).stdout.startswith("No changes.")
+
+
+def test_a_hidden_tag_is_planned_like_a_missing_one(shop):
+    shop.create_tag("tier")
+    user = shop.principal("TABLE_READ_PROPERTIES")
+
+    def refusal(tag):
+        text = f"objects: [{{namespace: shop, tags: {{{tag}: gold}}}}]"
+        return user.cli("plan", "-", stdin=text, status=1).stderr.replace(tag, "X")
+
+    assert refusal("tier") == refusal("tiers")
+
+
 def test_a_file_saved_on_windows(shop, tmp_path):
     shop.cli("apply", FILE)
     for encoding in ["utf-8-sig", "utf-16", "cp1252"]:

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "cli/client_options.hpp"
@@ -29,21 +30,40 @@ constexpr int kPlanDiffersStatus = 3;
   formats::refuse_lines(std::move(faults), error.kind());
 }
 
-/// Returns the revision after it. A dry run finds what a real one would refuse: missing objects, values, privileges.
-Revision send_plan(client::Connection& connection, const formats::Plan& plan, const JsonObject& settings) {
+/// A dry run finds what a real one would refuse: missing objects, values, privileges.
+void send_plan(client::Connection& connection, const formats::Plan& plan, const JsonObject& settings,
+               PlanOutcome& outcome) {
   client::BatchText batch;
   for (const formats::TagStep& step : plan.tags) batch.add(step);
   for (const formats::AssignmentStep& step : plan.assignments) batch.add(step.entry);
-  Progress progress(settings.contains("dry-run") ? "Checking" : "Applying");
+  Progress progress(outcome.stage == PlanStage::planned ? "Checking" : "Applying");
   try {
     const Json reply = connection.call("POST", connection.earmark_path("/batch"), std::move(batch).finish(settings),
                                        patiently(progress));
-    return Fields(reply, "the reply").integer("revision");
+    const Fields fields(reply, "the reply");
+    const auto count = [&](std::string_view key) { return static_cast<std::size_t>(fields.integer(key)); };
+    if (outcome.stage == PlanStage::applied) outcome.revision = fields.integer("revision");
+    outcome.added = count("added");
+    outcome.changed = count("changed");
+    outcome.removed = count("removed");
+    outcome.unchanged += count("unchanged");
   } catch (const client::ServerError& error) {
     if (!error.faults().empty()) refuse_plan(plan, error);
     if (error.status() != 409) throw;
     fail(error.kind(), "{} Nothing was changed. Run `earmark plan` to see the difference as it is now.", error.what());
   }
+}
+
+void note_unseen_values(const formats::Plan& plan, const PlanOutcome& outcome) {
+  const auto is_new = [](const auto& step) { return !step.before; };
+  const auto planned =
+      static_cast<std::size_t>(std::count_if(plan.tags.begin(), plan.tags.end(), is_new) +
+                               std::count_if(plan.assignments.begin(), plan.assignments.end(), is_new));
+  if (planned <= outcome.added) return;
+  print_note(
+      fmt::format("The plan could not see the present value of {}, and took it for unset. It sees only the tags and "
+                  "objects that you may read.",
+                  counted(planned - outcome.added, "assignment")));
 }
 
 std::optional<Revision> planned_revision(const Arguments& arguments) {
@@ -65,22 +85,23 @@ int reconcile(const Arguments& arguments, PlanStage stage) {
   progress.clear();
   const formats::Plan plan = formats::make_plan(wanted, state.file, scope);
 
-  Revision revision = state.revision;
+  PlanOutcome outcome{.stage = stage, .revision = state.revision, .unchanged = plan.unchanged};
   if (!plan.empty() && stage == PlanStage::planned) {
-    send_plan(connection, plan, {{"dry-run", true}});
+    send_plan(connection, plan, {{"dry-run", true}}, outcome);
   } else if (!plan.empty()) {
-    revision = send_plan(connection, plan, client::unless_changed(since.value_or(revision), state.tag_names));
+    send_plan(connection, plan, client::unless_changed(since.value_or(state.revision), state.tag_names), outcome);
   }
 
+  note_unseen_values(plan, outcome);
   if (plan.outside > 0) {
     print_note(fmt::format("Passed over {} outside {}.", counted(plan.outside, "assignment"), dotted(scope.under)));
   }
   if (wants_json(arguments)) {
-    print_json(plan_json(plan, stage, revision));
+    print_json(plan_json(plan, outcome));
   } else {
-    print(plan_text(plan, stage, revision));
+    print(plan_text(plan, outcome));
   }
-  return arguments.has("--check") && !plan.empty() ? kPlanDiffersStatus : 0;
+  return arguments.has("--check") && outcome.differs() ? kPlanDiffersStatus : 0;
 }
 
 Command reconciling_command(Command command, PlanStage stage) {

@@ -8,21 +8,6 @@
 namespace earmark::cli::steward {
 namespace {
 
-struct PlanCounts {
-  std::size_t added = 0;
-  std::size_t changed = 0;
-  std::size_t removed = 0;
-};
-
-PlanCounts count_plan(const formats::Plan& plan) {
-  PlanCounts counts;
-  for (const formats::TagStep& step : plan.tags) ++(step.before ? counts.changed : counts.added);
-  for (const formats::AssignmentStep& step : plan.assignments) {
-    ++(!step.entry.value ? counts.removed : (step.before ? counts.changed : counts.added));
-  }
-  return counts;
-}
-
 std::string definition_diff(const formats::TagStep& step) {
   const std::vector<std::string> before = step.before ? formats::definition_lines(*step.before) : Values();
   const std::vector<std::string> after = formats::definition_lines(step.after);
@@ -45,14 +30,14 @@ JsonArray values_json(const std::optional<std::string>& value) {
 
 }  // namespace
 
-std::string plan_text(const formats::Plan& plan, PlanStage stage, Revision revision) {
-  if (plan.empty()) return "No changes. The catalog agrees with the file.\n";
+std::string plan_text(const formats::Plan& plan, const PlanOutcome& outcome) {
+  if (!outcome.differs()) return "No changes. The catalog agrees with the file.\n";
   std::string text;
   for (const formats::TagStep& step : plan.tags) text += definition_diff(step);
   for (const auto& [entry, before] : plan.assignments) {
     text.append(change_line(entry.target, entry.tag, before, entry.value)).push_back('\n');
   }
-  const auto [added, changed, removed] = count_plan(plan);
+  const auto [stage, revision, added, changed, removed, unchanged] = outcome;
   const std::string closing =
       stage == PlanStage::planned
           ? fmt::format("Plan: {} to add, {} to change, {} to remove (at revision {}).", added, changed, removed,
@@ -61,7 +46,7 @@ std::string plan_text(const formats::Plan& plan, PlanStage stage, Revision revis
   return text + "\n" + paint(Style::bold, closing) + "\n";
 }
 
-Json plan_json(const formats::Plan& plan, PlanStage stage, Revision revision) {
+Json plan_json(const formats::Plan& plan, const PlanOutcome& outcome) {
   JsonArray changes;
   for (const formats::TagStep& step : plan.tags) {
     JsonObject change{
@@ -76,13 +61,12 @@ Json plan_json(const formats::Plan& plan, PlanStage stage, Revision revision) {
                                     {"old-values", values_json(before)},
                                     {"new-values", values_json(entry.value)}});
   }
-  const PlanCounts counts = count_plan(plan);
-  JsonObject json{{"applied", stage == PlanStage::applied},
-                  {"revision", revision},
-                  {"added", counts.added},
-                  {"changed", counts.changed},
-                  {"removed", counts.removed},
-                  {"unchanged", plan.unchanged},
+  JsonObject json{{"applied", outcome.stage == PlanStage::applied},
+                  {"revision", outcome.revision},
+                  {"added", outcome.added},
+                  {"changed", outcome.changed},
+                  {"removed", outcome.removed},
+                  {"unchanged", outcome.unchanged},
                   {"outside", plan.outside}};
   json["changes"] = std::move(changes);
   return json;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "formats/plan.hpp"
@@ -9,8 +10,20 @@ namespace earmark::cli::steward {
 
 enum class PlanStage { planned, applied };
 
+/// The server's counts, which hold also for assignments that the caller may set but not read.
+struct PlanOutcome {
+  PlanStage stage = PlanStage::planned;
+  Revision revision = 0;
+  std::size_t added = 0;
+  std::size_t changed = 0;
+  std::size_t removed = 0;
+  std::size_t unchanged = 0;
+
+  bool differs() const { return added + changed + removed > 0; }
+};
+
 /// A diff and a closing line, fit to print.
-std::string plan_text(const formats::Plan& plan, PlanStage stage, Revision revision);
-Json plan_json(const formats::Plan& plan, PlanStage stage, Revision revision);
+std::string plan_text(const formats::Plan& plan, const PlanOutcome& outcome);
+Json plan_json(const formats::Plan& plan, const PlanOutcome& outcome);
 
 }  // namespace earmark::cli::steward
