@@ -1,6 +1,7 @@
 #include "formats/sheet_layout.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "formats/csv_reader.hpp"
 #include "formats/entry.hpp"
@@ -41,10 +42,15 @@ bool names_object(SheetRole role) {
   return role == SheetRole::namespace_ || role == SheetRole::table || role == SheetRole::column;
 }
 
-std::vector<std::size_t> columns_matching(const Cells& header, const Cells& folded_names) {
+Cells all_folded(Cells cells) {
+  for (std::string& cell : cells) cell = folded(cell);
+  return cells;
+}
+
+std::vector<std::size_t> columns_matching(const SheetLayout& layout, const Cells& folded_names) {
   std::vector<std::size_t> found;
-  for (std::size_t column = 0; column < header.size(); ++column) {
-    if (std::count(folded_names.begin(), folded_names.end(), folded(header[column])) > 0) found.push_back(column);
+  for (std::size_t column = 0; column < layout.folded_header.size(); ++column) {
+    if (std::count(folded_names.begin(), folded_names.end(), layout.folded_header[column]) > 0) found.push_back(column);
   }
   return found;
 }
@@ -91,12 +97,21 @@ SheetLayout likeliest_header(std::string_view text, const std::vector<Cells>& re
     for (const char separator : separators) {
       Cells cells = leading_row(text, separator);
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
-      const auto present = [&](const Cells& names) { return !columns_matching(cells, names).empty(); };
+      // A set, since there may be thousands of cells and of required columns on each of these lines.
+      const Cells words = all_folded(cells);
+      const std::unordered_set<std::string_view> found(words.begin(), words.end());
+      const auto present = [&](const Cells& names) {
+        return std::any_of(names.begin(), names.end(), [&](const std::string& name) { return found.contains(name); });
+      };
       const std::pair score(static_cast<std::size_t>(std::count_if(required.begin(), required.end(), present)),
                             cells.size());
       if (score <= best_score) continue;
       best_score = score;
-      best = {.separator = separator, .body = text, .header_line = line, .header = std::move(cells)};
+      best = {.separator = separator,
+              .body = text,
+              .header_line = line,
+              .header = std::move(cells),
+              .folded_header = words};
     }
     if (best_score.first == required.size()) break;
     text.remove_prefix(first_line(text).size());
@@ -123,7 +138,7 @@ std::optional<std::size_t> only_column(const SheetLayout& layout, const std::vec
 }
 
 std::size_t named_column(const SheetLayout& layout, const std::string& name, const SheetOptions& options) {
-  std::vector<std::size_t> found = columns_matching(layout.header, {folded(name)});
+  std::vector<std::size_t> found = columns_matching(layout, {folded(name)});
   if (std::count(layout.header.begin(), layout.header.end(), name) > 0) {
     std::erase_if(found, [&](std::size_t column) { return layout.header[column] != name; });
   }
@@ -146,7 +161,7 @@ void assign_roles(SheetLayout& layout, const SheetOptions& options) {
     const auto role = static_cast<SheetRole>(number);
     // In a wide sheet, such as a data dictionary, "type" and "key" describe the column.
     if (layout.column_of(role) || (!options.tags.empty() && !names_object(role))) continue;
-    std::vector<std::size_t> found = columns_matching(layout.header, synonyms_of(role));
+    std::vector<std::size_t> found = columns_matching(layout, synonyms_of(role));
     std::erase_if(found, [&](std::size_t column) { return is_claimed(layout, column); });
     layout.roles.at(number) = only_column(layout, found, synonyms_of(role).front());
   }

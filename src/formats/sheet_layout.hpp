@@ -36,6 +36,7 @@ struct SheetLayout {
   std::size_t header_line = 1;
   /// Up to the last column that has a name.
   std::vector<std::string> header;
+  std::vector<std::string> folded_header;
   std::array<std::optional<std::size_t>, kSheetRoleCount> roles;
   /// The column of each of SheetOptions::tags.
   std::vector<std::size_t> tag_columns;

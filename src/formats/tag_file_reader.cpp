@@ -126,7 +126,12 @@ Target read_object_target(const YamlSection& section) {
     if (name.empty()) continue;
     if (!parts.name.empty()) fail(ErrorKind::invalid, "An object is one of table, view, stage and connection.");
     parts.name = std::move(name);
-    if (kind != TargetType::table_like && !type) type = kind;
+    if (kind == TargetType::table_like) continue;
+    if (type.value_or(kind) != kind) {
+      fail(ErrorKind::invalid, "The object is a {}, but its type says {}. Remove 'type'.", type_word(kind),
+           type_word(*type));
+    }
+    type = kind;
   }
   return make_target(type, std::move(parts));
 }

@@ -61,6 +61,7 @@ TEST(TagFile, RefusesWhatWouldBeSilentlyLost) {
   EXPECT_ERROR(invalid, "either its allowed-values or", read_tag_file("tags:\n  t:\n"));
   EXPECT_ERROR(invalid, "but line 2 sets it to 'x'",
                read_tag_file("objects:\n- {namespace: a, tags: {t: x}}\n- {namespace: a, tags: {t: y}}\n"));
+  EXPECT_ERROR(invalid, "its type says table", read_tag_file("objects:\n- {namespace: a, view: v, type: table}\n"));
   EXPECT_ERROR(invalid, "2 faults in all", read_tag_file("objects:\n- {table: a}\n- {tags: {t: y}}\n"));
   EXPECT_ERROR(invalid, "empty", read_tag_file("# nothing\n"));
 }
