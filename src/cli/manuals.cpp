@@ -18,12 +18,12 @@ void each_command(const Command& command, const std::string& path,
   for (const Command& each : command.subcommands) each_command(each, path + " " + each.name, visit);
 }
 
-/// What may follow a command: its subcommands and its options.
+/// What may follow a command: its subcommands, its options and the choices for its arguments.
 std::string words_after(const Command& command) {
   std::string words = "--help";
   for (const Command& each : command.subcommands) words += " " + each.name;
   for (const Option& option : command.options) {
-    if (!is_positional(option)) words += " " + names_of(option).back();
+    words += " " + (is_positional(option) ? join(option.choices, " ") : names_of(option).back());
   }
   return words;
 }
@@ -43,12 +43,16 @@ std::string completion_cases(const Command& program) {
   return cases + "  esac\n";
 }
 
-/// A shell statement that adds `word` to `typed` if that names a command.
-std::string completion_descent(const Command& program) {
+std::string quoted_paths(const Command& program, std::string_view separator) {
   std::vector<std::string> paths;
   each_command(program, program.name,
                [&](const Command&, const std::string& path) { paths.push_back("'" + path + "'"); });
-  return fmt::format("case \"$typed $word\" in {}) typed=\"$typed $word\" ;; esac", join(paths, "|"));
+  return join(paths, separator);
+}
+
+/// A shell statement that adds `word` to `typed` if that names a command.
+std::string completion_descent(const Command& program) {
+  return fmt::format("case \"$typed $word\" in {}) typed=\"$typed $word\" ;; esac", quoted_paths(program, "|"));
 }
 
 std::string bash_completion(const Command& program) {
@@ -82,28 +86,39 @@ std::string fish_quoted(std::string_view text) {
   return quoted + "'";
 }
 
+/// The arguments of fish's `complete` that offer the option; empty for an argument without choices.
+std::string fish_offer(const Option& option) {
+  std::string offer;
+  if (!is_positional(option)) {
+    for (const std::string& name : names_of(option)) {
+      offer += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
+    }
+    if (!option.value_name.empty()) offer += " -r";
+  }
+  if (!option.choices.empty()) offer += " -f -a " + fish_quoted(join(option.choices, " "));
+  return offer;
+}
+
 std::string fish_completion(const Command& program) {
-  std::string script;
+  std::string script = fmt::format(R"sh(function __earmark_at
+  set -l typed earmark
+  for word in (commandline -opc)
+    if contains -- "$typed $word" {}
+      set typed "$typed $word"
+    end
+  end
+  test "$typed" = "$argv"
+end
+complete -c earmark -s h -l help -d 'Print help'
+)sh",
+                                   quoted_paths(program, " "));
   each_command(program, program.name, [&](const Command& command, const std::string& path) {
-    std::string start = "complete -c earmark";
-    for (const std::string& word : split(path, ' ')) {
-      if (word != program.name) start += fmt::format(" -n '__fish_seen_subcommand_from {}'", word);
-    }
-    std::string children;
-    for (const Command& each : command.subcommands) children += " " + each.name;
-    for (const Command& each : command.subcommands) {
-      script += fmt::format("{} -n 'not __fish_seen_subcommand_from{}' -f -a {} -d {}\n", start, children, each.name,
-                            fish_quoted(each.summary));
-    }
-    for (const Option& option : command.options) {
-      if (is_positional(option)) continue;
-      const std::string value = !option.choices.empty()     ? " -x -a " + fish_quoted(join(option.choices, " "))
-                                : option.value_name.empty() ? ""
-                                                            : " -r";
-      const std::string name = names_of(option).back();
-      script += fmt::format("{} -{} {}{} -d {}\n", start, name.starts_with("--") ? 'l' : 's',
-                            name.substr(name.find_first_not_of('-')), value, fish_quoted(option.help));
-    }
+    const auto add = [&](const std::string& offer, const std::string& help) {
+      if (offer.empty()) return;
+      script += fmt::format("complete -c earmark -n '__earmark_at {}'{} -d {}\n", path, offer, fish_quoted(help));
+    };
+    for (const Command& each : command.subcommands) add(" -f -a " + each.name, each.summary);
+    for (const Option& option : command.options) add(fish_offer(option), option.help);
   });
   return script;
 }
