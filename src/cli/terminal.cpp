@@ -8,19 +8,34 @@
 #include <system_error>
 #include <utility>
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "formats/display.hpp"
 #include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace earmark::cli {
 namespace {
 
+bool is_terminal(Stream stream) {
+  static const std::array<bool, 2> kIsTerminal{::isatty(STDOUT_FILENO) == 1, ::isatty(STDERR_FILENO) == 1};
+  return kIsTerminal.at(static_cast<std::size_t>(stream));
+}
+
+bool takes_escapes(Stream stream) {
+  const char* term = std::getenv("TERM");
+  return is_terminal(stream) && (term == nullptr || std::string_view(term) != "dumb");
+}
+
 bool takes_colour(Stream stream) {
   const char* no_colour = std::getenv("NO_COLOR");
-  const char* term = std::getenv("TERM");
-  return is_terminal(stream) && (no_colour == nullptr || *no_colour == '\0') &&
-         (term == nullptr || std::string_view(term) != "dumb");
+  return takes_escapes(stream) && (no_colour == nullptr || *no_colour == '\0');
+}
+
+std::size_t progress_columns() {
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 std::string with_thousands(std::size_t count) {
@@ -30,11 +45,6 @@ std::string with_thousands(std::size_t count) {
 }
 
 }  // namespace
-
-bool is_terminal(Stream stream) {
-  static const std::array<bool, 2> kIsTerminal{::isatty(STDOUT_FILENO) == 1, ::isatty(STDERR_FILENO) == 1};
-  return kIsTerminal.at(static_cast<std::size_t>(stream));
-}
 
 std::string shown(std::string_view text) {
   return formats::escape_controls(text);
@@ -112,6 +122,8 @@ std::string TextTable::render() const {
   return out;
 }
 
+Progress::Progress(std::string_view label) : label_(shown(label)), enabled_(takes_escapes(Stream::err)) {}
+
 void Progress::update(std::size_t done, std::size_t total) {
   if (!enabled_) return;
   const auto now = std::chrono::steady_clock::now();
@@ -127,7 +139,12 @@ void Progress::update(std::size_t done, std::size_t total) {
     state = with_thousands(done) + " ";
   }
   const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(now - started_).count();
-  print(fmt::format("\r{} {}({} s)\x1b[K", shown(label_), state, seconds), Stream::err);
+  state += fmt::format("({} s)", seconds);
+  // A line that wraps cannot be redrawn. The margin is for a space, the dots of a cut label and the cursor.
+  const std::size_t taken = state.size() + 5;
+  const std::size_t columns = progress_columns();
+  if (columns <= taken) return;
+  print(fmt::format("\r{} {}\x1b[K", printable(label_, columns - taken), state), Stream::err);
   drawn_ = true;
 }
 

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "model/json.hpp"
@@ -14,8 +13,6 @@ namespace earmark::cli {
 
 enum class Stream { out, err };
 enum class Style { bold, dim, red, green, yellow };
-
-bool is_terminal(Stream stream);
 
 /// Users' text on one line, with its control characters spelt out. Everything that a server or a file said goes
 /// through this, a table or print_data() before it is shown.
@@ -49,10 +46,10 @@ struct TextTable {
 };
 
 /// A line on `err` that shows long work going on, and is wiped at the end. Shows nothing unless `err` is a terminal
-/// and the work has taken a moment. Cheap enough to call for every row.
+/// that is not "dumb" and the work has taken a moment. Cheap enough to call for every row.
 class Progress {
  public:
-  explicit Progress(std::string label) : label_(std::move(label)) {}
+  explicit Progress(std::string_view label);
   ~Progress() { clear(); }
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -64,7 +61,7 @@ class Progress {
 
  private:
   std::string label_;
-  bool enabled_ = is_terminal(Stream::err);
+  bool enabled_;
   bool drawn_ = false;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point next_draw_ = started_ + std::chrono::milliseconds(300);

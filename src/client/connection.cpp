@@ -112,8 +112,10 @@ net::Reply Connection::send(std::string_view method, std::string_view path, std:
                        .cancelled = options.cancelled});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unavailable || (options.cancelled && options.cancelled())) throw;
-    fail(ErrorKind::unavailable, "{} Check that `earmark serve` runs at {}, or name another with --url or EARMARK_URL.",
-         error.what(), settings_.url);
+    fail(ErrorKind::unavailable,
+         "{} Check that `earmark serve` runs at {}, or name another with --url or EARMARK_URL.{}", error.what(),
+         settings_.url,
+         settings_.url.starts_with("https:") ? " To trust its certificate, name the PEM file with --ca-file." : "");
   }
 }
 

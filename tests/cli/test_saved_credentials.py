@@ -1,11 +1,7 @@
 """What a server's first start leaves for the same user's commands."""
 
-import http.server
 import json
 import stat
-import threading
-
-import pytest
 
 RANDOM_ROOT = {"EARMARK_BOOTSTRAP_CREDENTIALS": None}
 
@@ -16,25 +12,6 @@ def credentials_file(server):
 
 def saved_urls(server):
     return [login["url"] for login in json.loads(credentials_file(server).read_text())["logins"]]
-
-
-@pytest.fixture
-def stranger():
-    """Some other server, which records what it is sent."""
-    requests = []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-            self.send_error(404)
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, args=(0.02,)).start()
-        yield f"http://127.0.0.1:{listener.server_port}", requests
-        listener.shutdown()
 
 
 def test_commands_just_work_and_follow_the_server_to_a_new_port(start_server, durable_store):
@@ -51,9 +28,9 @@ def test_commands_just_work_and_follow_the_server_to_a_new_port(start_server, du
     assert "owner" in server.cli("tag", "list", "--url", server.url + "/").stdout
 
 
-def test_a_saved_secret_goes_to_no_other_url(start_server, stranger):
+def test_a_saved_secret_goes_to_no_other_url(start_server, stub):
     server = start_server(env=RANDOM_ROOT)
-    url, requests = stranger
+    url, requests = stub.url, stub.bodies
     client_id = json.loads(credentials_file(server).read_text())["logins"][0]["client-id"]
     for options in [[], ["--client-id", client_id]]:
         assert "no credentials for " + url in server.cli("tag", "list", "--url", url, *options, status=1).stderr

@@ -1,0 +1,55 @@
+"""How a command trusts its server, and stays signed in."""
+
+import subprocess
+
+import pytest
+from support.server import ROOT_ID, ROOT_SECRET
+
+EXPIRED = 401, {"error": {"message": "The token has expired."}}
+
+
+def test_ca_file_names_what_to_trust(start_server, tmp_path):
+    ours, other = tmp_path / "ours.pem", tmp_path / "other.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
+    for path in (ours, other):
+        subprocess.run([*request, "-out", path, "-keyout", f"{path}.key"], check=True, capture_output=True)
+    server = start_server(flags=["--tls-certificate", ours, "--tls-key", f"{ours}.key"])
+    command = "tag", "list", "--url", server.url, "--client-id", ROOT_ID, "--client-secret", ROOT_SECRET
+    server.cli(*command, "--ca-file", ours)
+    server.cli(*command, env={"EARMARK_CA_FILE": ours})
+    for options in [[], ["--ca-file", other], ["--ca-file", tmp_path / "absent.pem"]]:
+        assert "--ca-file" in server.cli(*command, *options, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("life", "refused", "status", "calls"),
+    [
+        (3600, [], 0, "in 1 1 1"),
+        (0, [], 0, "in 1 in 2 in 3"),
+        (3600, ["1"], 0, "in 1 1 in 2 2"),
+        (3600, ["1", "2"], 1, "in 1 1 in 2"),
+    ],
+    ids=["kept", "run out", "refused", "refused again"],
+)
+def test_a_token_is_renewed_between_the_pages_of_a_search(earmark, stub, life, refused, status, calls):
+    """The tokens in `refused` stop working after the first page. A call is "in" for a sign-in, or else its token."""
+    seen, pages = [], []
+
+    def answer(path, token):
+        seen.append(token or "in")
+        if path.endswith("/oauth/tokens"):
+            return 200, {"access_token": str(seen.count("in")), "expires_in": life}
+        if pages and token in refused:
+            return EXPIRED
+        pages.append(token)
+        return 200, {"objects": [], "next-page-token": "more" if len(pages) < 3 else None}
+
+    stub.answer = answer
+    earmark("search", "--url", stub.url, "--client-id", "me", "--client-secret", "mine", status=status)
+    assert seen == calls.split()
+
+
+def test_a_given_token_is_not_renewed(earmark, stub):
+    stub.answer = lambda path, token: EXPIRED
+    assert "has expired" in earmark("search", "--url", stub.url, "--token", "old", status=1).stderr
+    assert len(stub.bodies) == 1
