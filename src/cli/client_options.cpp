@@ -57,7 +57,7 @@ std::vector<Option> with_client_options(std::vector<Option> own) {
 }
 
 client::Connection connect(const Arguments& arguments) {
-  const auto given = [&](std::string_view name) { return arguments.get(name).value_or(""); };
+  const auto given = [&](std::string_view name) { return arguments.filled(name).value_or(""); };
   client::ConnectionSettings settings{.client_id = given("--client-id"),
                                       .client_secret = given("--client-secret"),
                                       .token = given("--token"),

@@ -24,6 +24,12 @@ struct Option {
   std::string variable;
 };
 
+/// Ends the program with status 2. Any other exception ends it with 1. Either's message goes to standard error.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// What was given, by each option's last name: "--execute", "FILE".
 struct Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> given;
@@ -35,12 +41,11 @@ struct Arguments {
   std::optional<std::string> get(std::string_view name) const {
     return all(name).empty() ? std::nullopt : std::optional(all(name).back());
   }
-};
-
-/// Ends the program with status 2. Any other exception ends it with 1. Either's message goes to standard error.
-class UsageError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
+  /// As get(), for a name: an empty one, as from an unset shell variable, must not quietly come to mean the default.
+  std::optional<std::string> filled(std::string_view name) const {
+    if (has(name) && get(name).value_or("").empty()) throw UsageError(std::string(name) + " must not be empty.");
+    return get(name);
+  }
 };
 
 struct Command {

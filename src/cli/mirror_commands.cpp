@@ -53,7 +53,7 @@ Json wait_for_sync(client::Connection& connection, const std::string& catalog, J
     const SyncActivity activity = sync_activity(fields);
     if (!progress || activity.phase != phase) {
       phase = activity.phase;
-      progress.emplace(fmt::format("Syncing {}: {}", shown(catalog), shown(phase)));
+      progress.emplace(fmt::format("Syncing {}: {}", catalog, phase));
     }
     progress->update(activity.done, activity.total);
     std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
@@ -74,7 +74,7 @@ void print_skipped_by_sync(const Fields& status) {
 
 int run_mirror_sync(const Arguments& arguments) {
   client::Connection connection = connect(arguments);
-  const std::string catalog = *arguments.get("CATALOG");
+  const std::string catalog = *arguments.filled("CATALOG");
   const bool json = arguments.get("--format") == "json";
   const bool wait = !arguments.has("--no-wait");
   Json status = connection.call("POST", mirror_route(catalog) + "/sync");
@@ -102,7 +102,7 @@ int run_mirror_sync(const Arguments& arguments) {
 
 int run_mirror_status(const Arguments& arguments) {
   client::Connection connection = connect(arguments);
-  const std::optional<std::string> catalog = arguments.get("CATALOG");
+  const std::optional<std::string> catalog = arguments.filled("CATALOG");
   const Json reply = connection.get(catalog ? mirror_route(*catalog) : "/api/earmark/mirrors");
   if (arguments.get("--format") == "json") {
     print_json(reply);

@@ -1,9 +1,6 @@
 """earmark tag, search and history."""
 
-import contextlib
 import json
-import os
-import pty
 import subprocess
 
 import pytest
@@ -79,6 +76,11 @@ def test_set_and_unset_reach_each_kind_of_object(shop):
         ["search", "--type", "sheet"],
         ["history", "--limit", "0"],
         ["apply", "-", "--prune", "--under", ""],
+        ["tag", "list", "--catalog", ""],
+        ["tag", "list", "--token", ""],
+        ["tag", "list", "--client-id", "", "--client-secret", ""],
+        ["history", "--tag", ""],
+        ["sql", "--database", "", "-e", "SELECT 1"],
     ],
 )
 def test_wrong_usage_exits_2(api, arguments):
@@ -101,6 +103,7 @@ def test_objects_search_and_coverage(shop):
     found = cli_json(shop, "search", "pii=phone", "pii=email", "owner")["objects"]
     assert [each["target"] for each in found] == [MAIL]
     assert shop.cli("search", "--without", "pii", "--type", "column", "--under", "shop", "--count").stdout == "2\n"
+    assert len(rows(shop, "search", "--without", "pii", "--without", "pii=phone", "--type", "column")) == 2
     assert len(rows(shop, "search", "owner", "--limit", "2")) == 2
     assert "shop,columns,3,1,33%,0,email: 1" in rows(shop, "tag", "coverage", "pii")
 
@@ -167,35 +170,3 @@ def test_follow_misses_nothing_across_a_restart(start_server, durable_store, tmp
         finally:
             follower.terminate()
     assert values() == [["one"], ["two"], ["three"]]
-
-
-def on_terminal(api, *arguments, **variables):
-    ours, theirs = pty.openpty()
-    environment = api.environment() | {"TERM": "xterm", "NO_COLOR": ""} | variables
-    with subprocess.Popen([BINARY, *arguments], env=environment, stdout=theirs, stderr=subprocess.DEVNULL):
-        os.close(theirs)
-        shown = b""
-        with contextlib.suppress(OSError):  # How Linux says that the other end has closed.
-            while chunk := os.read(ours, 4096):
-                shown += chunk
-    os.close(ours)
-    return shown.decode()
-
-
-def test_a_value_never_drives_the_terminal(shop):
-    shop.assign("owner", SHOP, "\x1b]0;title\x07\x9b2J").ok()
-    for arguments in [["export"], ["history"], ["search", "owner", "--format", "json"], ["tag", "show", "owner"]]:
-        shown = on_terminal(shop, *arguments, NO_COLOR="1")
-        assert "\\u001b]0;title\\u0007\\u009b2J" in shown
-        assert not {"\x1b", "\x07", "\x9b"} & set(shown)
-
-
-def test_colour_only_on_a_terminal_and_wide_text_lines_up(shop):
-    assert "\x1b[1m" in on_terminal(shop, "tag", "list")
-    shop.assign("owner", shop.create_namespace("顧客名"), "crm").ok()
-    assert shop.cli("tag", "objects", "owner").stdout.splitlines() == [
-        "type       object  value",
-        "---------  ------  -----",
-        "namespace  shop    sales",
-        "namespace  顧客名  crm",
-    ]

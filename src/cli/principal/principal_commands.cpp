@@ -46,7 +46,7 @@ service::Credentials credentials_in_reply(const Json& reply) {
 }
 
 int run_principal_create(const Arguments& arguments) {
-  AccountWish wish{arguments.get("NAME").value(), arguments.all("--role"), arguments.all("--steward"), {}};
+  AccountWish wish{arguments.filled("NAME").value(), arguments.all("--role"), arguments.all("--steward"), {}};
   if (arguments.has("--steward") != arguments.has("--under")) {
     throw UsageError("--steward and --under go together: which tag, and the namespace whose tables it is for.");
   }
@@ -87,7 +87,7 @@ int run_principal_list(const Arguments& arguments) {
 
 int run_principal_drop(const Arguments& arguments) {
   client::Connection connection = connect(arguments);
-  const std::string name = arguments.get("NAME").value();
+  const std::string name = arguments.filled("NAME").value();
   drop_account(connection, name);
   print_note(fmt::format("Dropped {}. Its tokens no longer work.", name));
   return 0;
@@ -95,7 +95,7 @@ int run_principal_drop(const Arguments& arguments) {
 
 int run_principal_rotate(const Arguments& arguments) {
   client::Connection connection = connect(arguments);
-  const std::string name = arguments.get("NAME").value();
+  const std::string name = arguments.filled("NAME").value();
   const service::Credentials fresh = credentials_in_reply(connection.call("POST", principal_path(name) + "/rotate"));
   print_credentials(arguments, name, fresh);
   print_note(fmt::format("The old secret and tokens of {} no longer work.", name));

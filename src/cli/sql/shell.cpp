@@ -75,7 +75,8 @@ class SqlShell {
   std::string prompt() const {
     const std::string place =
         shown((client_.catalog() == "default" ? "" : client_.catalog() + ".") + client_.database());
-    return pending_.empty() ? place + "> " : std::string(formats::display_width(place) - 1, ' ') + "-> ";
+    return pending_.empty() ? place + "> "
+                            : std::string(std::max<std::size_t>(formats::display_width(place), 1) - 1, ' ') + "-> ";
   }
 
   /// Returns whether the line was one of the shell's own commands.

@@ -61,7 +61,7 @@ bool run_sql_script(QueryClient& client, const SqlScript& script, std::string_vi
 
 int run_sql_command(const Arguments& arguments) {
   if (arguments.has("--execute") && arguments.has("FILE")) throw UsageError("Give -e or a FILE, not both.");
-  QueryClient client(connect(arguments), arguments.get("--database").value_or("default"));
+  QueryClient client(connect(arguments), arguments.filled("--database").value_or("default"));
   const std::string format = arguments.get("--format").value_or("table");
   std::vector<SqlScript> scripts;
   for (std::string& text : arguments.all("--execute")) scripts.push_back({"-e", std::move(text)});

@@ -76,7 +76,8 @@ int run_tag_coverage(const Arguments& arguments) {
 }
 
 /// From words such as `pii` and `pii=email`. A tag that is named with several values matches any of them.
-JsonArray search_conditions(const std::vector<std::string>& words) {
+/// A bare `pii` beside those adds nothing to what is wanted, but when `excluding` it takes in every value.
+JsonArray search_conditions(const std::vector<std::string>& words, bool excluding) {
   std::map<std::string, std::vector<std::string>> values;
   for (const std::string& word : words) {
     const std::size_t equals = word.find('=');
@@ -87,7 +88,8 @@ JsonArray search_conditions(const std::vector<std::string>& words) {
   JsonArray conditions;
   for (const auto& [tag, of_tag] : values) {
     JsonObject condition{{"tag", tag}};
-    if (!of_tag.empty()) condition["values"] = to_json(of_tag);
+    const bool any_value = of_tag.empty() || (excluding && std::find(words.begin(), words.end(), tag) != words.end());
+    if (!any_value) condition["values"] = to_json(of_tag);
     conditions.emplace_back(std::move(condition));
   }
   return conditions;
@@ -95,8 +97,8 @@ JsonArray search_conditions(const std::vector<std::string>& words) {
 
 JsonObject search_request(const Arguments& arguments) {
   JsonObject search{{"view", arguments.has("--direct") ? "direct" : "effective"}};
-  if (arguments.has("CONDITION")) search["all"] = search_conditions(arguments.all("CONDITION"));
-  if (arguments.has("--without")) search["none"] = search_conditions(arguments.all("--without"));
+  if (arguments.has("CONDITION")) search["all"] = search_conditions(arguments.all("CONDITION"), /*excluding=*/false);
+  if (arguments.has("--without")) search["none"] = search_conditions(arguments.all("--without"), /*excluding=*/true);
   if (arguments.has("--type")) search["types"] = types_of(arguments);
   if (arguments.has("--under")) search["under"] = to_json(under_of(arguments));
   if (const auto name = arguments.get("--name")) search["name"] = *name;

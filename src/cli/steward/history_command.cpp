@@ -65,7 +65,7 @@ class FeedReader {
   explicit FeedReader(const Arguments& arguments) : connection_(connect(arguments)) {
     if (const auto target = named_object(arguments)) filter_ = address_of(*target);
     if (arguments.has("--on-catalog")) filter_.emplace_back("target-type", "catalog");
-    filter_.emplace_back("tag", arguments.get("--tag").value_or(""));
+    filter_.emplace_back("tag", arguments.filled("--tag").value_or(""));
   }
 
   /// Where the feed goes on after what has been returned; empty for its start.

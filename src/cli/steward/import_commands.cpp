@@ -27,7 +27,7 @@ std::string import_query(const Arguments& arguments) {
                         {"tags", tags.empty() ? "" : to_text(tags)},
                         {"null", arguments.has("--null") ? to_text(to_json(arguments.all("--null"))) : ""}};
   for (const std::string name : {"namespace", "namespace-column", "table-column", "column-column"}) {
-    parameters.emplace_back(name, arguments.get("--" + name).value_or(""));
+    parameters.emplace_back(name, arguments.filled("--" + name).value_or(""));
   }
   return client::query_string(parameters);
 }
@@ -93,7 +93,7 @@ void replace_file(const std::string& path, std::string_view text) {
 }
 
 int run_export(const Arguments& arguments) {
-  const std::string output = arguments.get("--output").value_or("-");
+  const std::string output = arguments.filled("--output").value_or("-");
   const std::string format =
       arguments.get("--format").value_or(output.ends_with(".yaml") || output.ends_with(".yml") ? "yaml" : "csv");
   const std::string query =

@@ -15,20 +15,13 @@ std::vector<Option> with_format(std::vector<Option> own, std::vector<std::string
   return with_client_options(std::move(own));
 }
 
-/// An empty name, as from an unset shell variable, must not quietly come to mean the object's parent.
-std::optional<std::string> filled_option(const Arguments& arguments, const std::string& name) {
-  auto value = arguments.get(name);
-  if (arguments.has(name) && value.value_or("").empty()) throw UsageError(name + " must not be empty.");
-  return value;
-}
-
 std::optional<Target> object_from_options(const Arguments& arguments) {
-  formats::TargetParts parts{.column = filled_option(arguments, "--column").value_or("")};
-  if (const auto levels = filled_option(arguments, "--namespace")) parts.levels = parse_dotted(*levels);
+  formats::TargetParts parts{.column = arguments.filled("--column").value_or("")};
+  if (const auto levels = arguments.filled("--namespace")) parts.levels = parse_dotted(*levels);
   std::optional<TargetType> type;
   if (arguments.has("--on-catalog")) type = TargetType::catalog;
   for (const TargetType kind : {TargetType::table_like, TargetType::view, TargetType::stage, TargetType::connection}) {
-    const auto name = filled_option(arguments, fmt::format("--{}", formats::type_word(kind)));
+    const auto name = arguments.filled(fmt::format("--{}", formats::type_word(kind)));
     if (!name) continue;
     if (type) throw UsageError("Give only one of --table, --view, --stage, --connection and --on-catalog.");
     type = kind == TargetType::table_like && !parts.column.empty() ? TargetType::column : kind;
@@ -67,7 +60,7 @@ Option tag_argument() {
 }
 
 std::string tag_path(const Arguments& arguments) {
-  return "/tags/" + percent_encode(*filled_option(arguments, "TAG"));
+  return "/tags/" + percent_encode(*arguments.filled("TAG"));
 }
 
 Option under_option(std::string help) {
@@ -75,7 +68,7 @@ Option under_option(std::string help) {
 }
 
 Path under_of(const Arguments& arguments) {
-  const auto levels = filled_option(arguments, "--under");
+  const auto levels = arguments.filled("--under");
   try {
     return levels ? parse_dotted(*levels) : Path();
   } catch (const Error& error) {
