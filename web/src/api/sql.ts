@@ -21,6 +21,7 @@ interface Reply {
   data: (string | null)[][];
   warnings?: string[];
   next_uri: string | null;
+  final_uri?: string | null;
 }
 
 const maxRows = 100_000;
@@ -39,6 +40,8 @@ export async function runSql(sql: string, session: SqlSession): Promise<SqlResul
     rows = rows.concat(reply.data);
     next = reply.next_uri;
   }
+  // The server would otherwise keep the result for minutes; it is no harm if this fails.
+  if (first.final_uri) request("POST", first.final_uri).catch(() => undefined);
   return {
     session: first.session ?? session,
     columns: first.schema.map((field) => field.name),

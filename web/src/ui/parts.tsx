@@ -106,20 +106,14 @@ export function TagSelect({ id, tags, value, none, onChange }: TagSelectProps) {
 
 interface ToggleProps {
   checked: boolean;
-  disabled?: boolean;
   onChange: (checked: boolean) => void;
   children: ComponentChildren;
 }
 
-export function Check({ checked, disabled, onChange, children }: ToggleProps) {
+export function Check({ checked, onChange, children }: ToggleProps) {
   return (
     <label class="check">
-      <input
-        type="checkbox"
-        checked={checked}
-        disabled={disabled}
-        onChange={(event) => onChange(event.currentTarget.checked)}
-      />
+      <input type="checkbox" checked={checked} onChange={(event) => onChange(event.currentTarget.checked)} />
       <span>{children}</span>
     </label>
   );
