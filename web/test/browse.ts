@@ -7,18 +7,17 @@ import {
   enter,
   eventually,
   field,
-  flow,
   lists,
   picture,
   rows,
   sees,
+  shopFlow,
   titled,
   visit,
 } from "./browser";
-import { buyers, column, namespace, Scene, table } from "./scene";
+import { buyers, column, namespace, table } from "./scene";
 
-flow("the tree leads to a table, whose inherited tags link to their source", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("the tree leads to a table, whose inherited tags link to their source", async (page, scene) => {
   await scene.updateTag("pii", { "allowed-values": ["phone"] });
   await enter(page, scene, "browse");
   await lists(page, "Contents", 1, ["payroll", "shop"]);
@@ -38,8 +37,7 @@ flow("the tree leads to a table, whose inherited tags link to their source", asy
   await picture(page, "find");
 });
 
-flow("tags are set, changed and unset in place, on one column or many", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("tags are set, changed and unset in place, on one column or many", async (page, scene) => {
   const dialog = page.getByRole("dialog");
   const values = (name: string) => () => scene.tagsOf(column(buyers, name));
   await enter(page, scene, browsing(buyers));
@@ -78,8 +76,7 @@ flow("tags are set, changed and unset in place, on one column or many", async (p
   assert.deepEqual(await values("city")(), {});
 });
 
-flow("a table is found and tagged by keyboard alone", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a table is found and tagged by keyboard alone", async (page, scene) => {
   const press = async (...keys: string[]) => {
     for (const key of keys) await page.keyboard.press(key);
   };
@@ -96,6 +93,7 @@ flow("a table is found and tagged by keyboard alone", async (page) => {
   await press("Enter");
   await focusIsOn("Tag");
   await press("Escape");
+  await page.locator("dialog").waitFor({ state: "detached" });
   await focusIsOn("Add tag to orders");
   await press("Enter");
   await focusIsOn("Tag");
@@ -103,8 +101,7 @@ flow("a table is found and tagged by keyboard alone", async (page) => {
   await eventually(() => scene.tagsOf(table("shop", "orders")), { sensitivity: "public" });
 });
 
-flow("a missing object and a lost connection are explained", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a missing object and a lost connection are explained", async (page, scene) => {
   await enter(page, scene, browsing(table("shop", "gone")));
   await titled(page, "Not found");
   await page.context().setOffline(true);

@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 import type { Target } from "../src/api/types";
-import { type Credentials, root, type Scene, setting, url } from "./scene";
+import { type Credentials, root, Scene, setting, url } from "./scene";
 
 const patienceMs = Number(process.env.EARMARK_TEST_PATIENCE_MS ?? 60_000);
 const only = new RegExp(process.env.EARMARK_TEST_FLOWS ?? "");
@@ -19,6 +19,13 @@ function launch(): Promise<Browser> {
   return chromium.launch({ executablePath: setting("CHROMIUM"), args });
 }
 
+/** Runs in the page. A toast goes after a few seconds, in which a busy machine may not get to look at it. */
+function lengthenToasts(leastMs: number): void {
+  const plain = window.setTimeout;
+  const stretched = (run: () => void, ms = 0) => plain(run, ms >= 5000 ? Math.max(ms, leastMs) : ms);
+  Object.assign(window, { setTimeout: stretched });
+}
+
 /** A test in a new browser profile. It also fails on a script error, a policy violation or an outside request. */
 export function flow(name: string, body: (page: Page) => Promise<void>): void {
   if (!only.test(name)) return;
@@ -27,6 +34,7 @@ export function flow(name: string, body: (page: Page) => Promise<void>): void {
     const permissions = ["clipboard-read", "clipboard-write"];
     const context = await browser.newContext({ viewport: { width: 1280, height: 760 }, locale: "en-GB", permissions });
     context.setDefaultTimeout(patienceMs);
+    await context.addInitScript(lengthenToasts, patienceMs / 2);
     const faults: string[] = [];
     const ours = [url, setting("EARMARK_ISSUER")];
     context.on("request", (request) => {
@@ -50,6 +58,11 @@ export function flow(name: string, body: (page: Page) => Promise<void>): void {
   });
 }
 
+/** A flow with a shop of its own. */
+export function shopFlow(name: string, body: (page: Page, scene: Scene) => Promise<void>): void {
+  flow(name, async (page) => body(page, await Scene.shop()));
+}
+
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
 export const anchor = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
 export const field = (within: Page | Locator, name: string) => within.getByLabel(name, { exact: true });
@@ -60,10 +73,12 @@ export const titled = (page: Page, name: string) => page.getByRole("heading", { 
 
 export async function eventually<T>(read: () => Promise<T>, wanted: T): Promise<void> {
   const deadline = Date.now() + patienceMs;
-  while (!isDeepStrictEqual(await read(), wanted) && Date.now() < deadline) {
+  let found = await read();
+  while (!isDeepStrictEqual(found, wanted) && Date.now() < deadline) {
     await new Promise((resolve) => setTimeout(resolve, 50));
+    found = await read();
   }
-  assert.deepEqual(await read(), wanted);
+  assert.deepEqual(found, wanted);
 }
 
 /** Waits until that column (from 1) of a table reads so. */

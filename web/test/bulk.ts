@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { button, download, enter, field, flow, lists, picture, sees, upload } from "./browser";
-import { buyers, column, Scene } from "./scene";
+import { button, download, enter, field, lists, picture, sees, shopFlow, upload } from "./browser";
+import { buyers, column } from "./scene";
 
 const header = "namespace,table,column,tag,value\n";
 
-flow("a spreadsheet is checked, previewed and then applied", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a spreadsheet is checked, previewed and then applied", async (page, scene) => {
   await enter(page, scene, "import");
   await upload(page, `${header}shop,buyers,phone,pii,phone\nshop,buyers,city,pii,town\n`);
   await sees(page.locator(".faults"), "Line 3");
@@ -32,8 +31,7 @@ flow("a spreadsheet is checked, previewed and then applied", async (page) => {
   assert.deepEqual(await scene.tagsOf(buyers), { owner: "web" });
 });
 
-flow("the SQL page runs statements and shows rows and errors", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("the SQL page runs statements and shows rows and errors", async (page, scene) => {
   const run = async (sql: string) => {
     await field(page, "Statement").fill(sql);
     await page.keyboard.press("Control+Enter");
@@ -57,6 +55,10 @@ flow("the SQL page runs statements and shows rows and errors", async (page) => {
   await run("SELECT tag_value FROM system.tag_references WHERE tag_name = 'owner'");
   await lists(page, "Result", 1, ["@web"]);
   assert.equal(await download(page), "\ufefftag_value\r\n'@web\r\n");
+  const released = page.waitForResponse("**/final");
+  await run("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 10005) SELECT i FROM n");
+  await sees(page, "10,005 rows");
+  assert.equal((await released).status(), 200);
   await run("ALTER TABEL buyers");
   await sees(page, "Error 1005");
   await picture(page, "sql-error");

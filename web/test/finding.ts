@@ -6,18 +6,17 @@ import {
   download,
   enter,
   field,
-  flow,
   lists,
   picture,
   rows,
   sees,
+  shopFlow,
   signIn,
   visit,
 } from "./browser";
-import { buyers, column, root, Scene } from "./scene";
+import { buyers, column, root } from "./scene";
 
-flow("a search by tags can be shared and downloaded", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a search by tags can be shared and downloaded", async (page, scene) => {
   await scene.set("owner", buyers, "=SUM(A1)");
   const group = (name: string) => page.getByRole("group", { name, exact: true });
   await enter(page, scene, "search");
@@ -49,8 +48,7 @@ flow("a search by tags can be shared and downloaded", async (page) => {
   assert.equal(await download(page), `${header}\r\ntable,shop,buyers,,'=SUM(A1),internal\r\n`);
 });
 
-flow("coverage clicks through to what is unclassified", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("coverage clicks through to what is unclassified", async (page, scene) => {
   await scene.set("sensitivity", buyers, "secret");
   await enter(page, scene, "coverage?tag=sensitivity");
   await lists(page, "Coverage by namespace", 3, ["0%", "100%"]);
@@ -65,8 +63,7 @@ flow("coverage clicks through to what is unclassified", async (page) => {
   await sees(page, "5 objects found");
 });
 
-flow("history shows for the catalog, a tag, a table and a column", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("history shows for the catalog, a tag, a table and a column", async (page, scene) => {
   await scene.set("pii", column(buyers, "mail"), "phone");
   await scene.set("owner", buyers, "web team");
   await enter(page, scene, "history");

@@ -4,6 +4,7 @@ import {
   branch,
   button,
   enter,
+  eventually,
   field,
   flow,
   lists,
@@ -36,7 +37,7 @@ flow("HTML in names, values and comments stays text", async (page) => {
   await branch(page, name).click();
   await titled(page, name);
   await showsAsText(scene.catalog, space, member, tag, value);
-  assert.equal(await page.title(), `${name} · Earmark`);
+  await eventually(() => page.title(), `${name} · Earmark`);
   await picture(page, "markup");
   await button(page, `Add tag to ${member}`).click();
   await field(page.getByRole("dialog"), "__proto__").check();

@@ -11,13 +11,13 @@ import {
   lists,
   picture,
   sees,
+  shopFlow,
   titled,
   visit,
 } from "./browser";
 import { buyers, column, Scene, table } from "./scene";
 
-flow("a steward of one namespace sees and changes only that", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a steward of one namespace sees and changes only that", async (page, scene) => {
   const salaries = table("payroll", "salaries");
   await scene.set("pii", column(salaries, "id"), "phone");
   const steward = await scene.addUser("steward", [

@@ -30,11 +30,13 @@ export async function call<T>(method: string, path: string, json?: unknown): Pro
   return text ? JSON.parse(text) : (undefined as T);
 }
 
+let scenesMade = 0;
+
 /** A catalog of one test's own, which it fills and inspects behind the console's back. */
 export class Scene {
   private constructor(readonly catalog: string) {}
 
-  static async empty(name = `lake_${randomUUID().slice(0, 4)}`): Promise<Scene> {
+  static async empty(name = `lake_${++scenesMade}`): Promise<Scene> {
     const location = `${setting("EARMARK_WAREHOUSE")}/${randomUUID()}`;
     const storageConfigInfo = { storageType: "FILE", allowedLocations: [location] };
     const catalog = { type: "INTERNAL", name, properties: { "default-base-location": location }, storageConfigInfo };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { button, enter, eventually, field, flow, picture, sees, signIn, titled, visit } from "./browser";
+import { button, enter, eventually, field, flow, picture, sees, shopFlow, signIn, titled, visit } from "./browser";
 import { call, root, Scene, url } from "./scene";
 
 flow("a wrong secret is refused, the right one leads to the link, and signing out forgets it", async (page) => {
@@ -20,8 +20,7 @@ flow("a wrong secret is refused, the right one leads to the link, and signing ou
   assert.doesNotMatch(await kept(), /token/);
 });
 
-flow("signing in through the issuer returns to the link, with the claimed role", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("signing in through the issuer returns to the link, with the claimed role", async (page, scene) => {
   await scene.addRole("analysts", [{ type: "catalog", privilege: "TAG_READ" }]);
   await visit(page, scene, "tags");
   await button(page, "Continue with Acme").click();

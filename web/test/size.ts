@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
-import { branch, browsing, button, enter, field, flow, lists, picture, rows, sees, visit } from "./browser";
+import { branch, browsing, button, enter, field, flow, lists, picture, rows, sees, shopFlow, visit } from "./browser";
 import { column, namespace, Scene, table } from "./scene";
 
 const mostDrawnRows = 60;
 const tableCount = Number(process.env.EARMARK_TEST_TABLES ?? 1200);
 
-flow("a table of 2,000 columns draws only what is in sight", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a table of 2,000 columns draws only what is in sight", async (page, scene) => {
   const wide = table("shop", "wide");
   await scene.addTable(
     wide,

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { anchor, button, enter, eventually, field, flow, lists, picture, rows, sees, titled } from "./browser";
-import { buyers, column, Scene } from "./scene";
+import { anchor, button, enter, eventually, field, lists, picture, rows, sees, shopFlow, titled } from "./browser";
+import { buyers, column } from "./scene";
 
 const valuesLabel = "Allowed values, one on each line";
 
-flow("a tag is created, edited and renamed", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a tag is created, edited and renamed", async (page, scene) => {
   const dialog = page.getByRole("dialog");
   await enter(page, scene, "tags");
   await button(page, "New tag").click();
@@ -31,8 +30,7 @@ flow("a tag is created, edited and renamed", async (page) => {
   assert.equal(await scene.tag("tier"), undefined);
 });
 
-flow("an edit that lost a race says so and keeps what was typed", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("an edit that lost a race says so and keeps what was typed", async (page, scene) => {
   const dialog = page.getByRole("dialog");
   await enter(page, scene, "tag?name=pii");
   await button(page, "Edit or rename").click();
@@ -49,8 +47,7 @@ flow("an edit that lost a race says so and keeps what was typed", async (page) =
   assert.deepEqual((await scene.tag("pii"))?.["allowed-values"], ["email", "passport"]);
 });
 
-flow("usage shows by value, a drop says what will go, and undrop brings it back", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("usage shows by value, a drop says what will go, and undrop brings it back", async (page, scene) => {
   await scene.set("sensitivity", column(buyers, "mail"), "secret");
   await scene.set("sensitivity", column(buyers, "phone"), "secret");
   await scene.updateTag("sensitivity", { "allowed-values": ["public", "secret"] });
@@ -76,8 +73,7 @@ flow("usage shows by value, a drop says what will go, and undrop brings it back"
   assert.deepEqual(await scene.tagsOf(column(buyers, "phone")), { sensitivity: "secret" });
 });
 
-flow("a drop takes no assignment that it did not warn of", async (page) => {
-  const scene = await Scene.shop();
+shopFlow("a drop takes no assignment that it did not warn of", async (page, scene) => {
   await enter(page, scene, "tag?name=owner");
   await button(page, "Drop").click();
   await sees(page, "No object carries this tag");
