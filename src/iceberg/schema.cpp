@@ -62,8 +62,9 @@ struct SchemaIndexer {
     if (id > kMaxFieldId) fail(ErrorKind::invalid, "Field id {} is reserved; the highest is {}.", id, kMaxFieldId);
     if (!index.emplace(id, facts).second) fail(ErrorKind::invalid, "The field id {} is used twice in a schema.", id);
     if (type.is_string()) return check_primitive(facts);
-    if (depth >= max_nesting)
+    if (depth >= max_nesting) {
       fail(ErrorKind::invalid, "Types are nested deeper than the limit of {} (max-nesting).", max_nesting);
+    }
     const Fields nested(type, "a nested type");
     if (facts.type == "struct") {
       add_struct(nested, id, depth + 1);

@@ -33,8 +33,9 @@ void require_manage_access(View& view, const NodePtr& catalog) {
 
 NodePtr create_principal_role(Txn& txn, const std::string& name, const Properties& properties, bool federated) {
   txn.rights().require_service_admin();
-  if (name == "ALL")
+  if (name == "ALL") {
     fail(ErrorKind::invalid, "A principal role cannot be named ALL, which in a scope means every role.");
+  }
   return create_grantee(txn, kNoId, Kind::principal_role, name, properties, {{"federated", federated}});
 }
 

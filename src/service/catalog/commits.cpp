@@ -113,8 +113,9 @@ Proposal propose_commit(const Ground& ground, const JsonObject& base, const iceb
     const std::set<std::string> kept = logged_metadata_files(proposal.metadata);
     for (const std::string& file : logged_metadata_files(base)) {
       // A registered file's log can name anything.
-      if (!kept.contains(file) && file.find(".metadata.json") != std::string::npos)
+      if (!kept.contains(file) && file.find(".metadata.json") != std::string::npos) {
         proposal.expired_files.push_back(file);
+      }
     }
   }
   return proposal;

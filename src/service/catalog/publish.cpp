@@ -148,8 +148,9 @@ class PendingEdit {
       if (std::find(before.begin(), before.end(), folder) == before.end()) check_not_shared(folder);
     }
     // Moving a table moves no data, so what its snapshots use must not become another table's to purge.
-    if (metadata.has("snapshots") && !metadata.array("snapshots").empty())
+    if (metadata.has("snapshots") && !metadata.array("snapshots").empty()) {
       std::for_each(before.begin(), before.end(), need);
+    }
     if (needed.size() > kMaxTableLocations) {
       fail(ErrorKind::invalid, "A table with data can have at most {} present and former locations.",
            kMaxTableLocations);
@@ -187,8 +188,9 @@ class PublishAttempt {
     pending_.reserve(edits.size());
     read(caller, [&](View& view) {
       pending_.clear();
-      for (const MetadataEdit& edit : edits)
+      for (const MetadataEdit& edit : edits) {
         pending_.emplace_back(storage, *caller.realm, edit, survey_edit(view, edit));
+      }
     });
   }
 

@@ -15,8 +15,9 @@ using ObjectsById = std::map<Id, std::shared_ptr<const Object>>;
 void load_mirrored(View& view, Id catalog, std::span<const store::Entry> entries, ObjectsById& objects) {
   std::vector<Id> ids;
   for (const store::Entry& entry : entries) {
-    if (entry.kind == Kind::namespace_ || entry.kind == Kind::table || entry.kind == Kind::view)
+    if (entry.kind == Kind::namespace_ || entry.kind == Kind::table || entry.kind == Kind::view) {
       ids.push_back(entry.id);
+    }
   }
   for (const Node& node : view.store().load(ids)) {
     if (node.object->catalog == catalog) objects.emplace(node.id(), node.object);

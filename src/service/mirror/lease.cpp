@@ -27,8 +27,9 @@ void write_sync_state(Txn& txn, Id catalog, const SyncState& state) {
 
 SyncState Lease::require(View& view) const {
   SyncState state = read_sync_state(view, catalog);
-  if (state.started != number)
+  if (state.started != number) {
     fail(ErrorKind::conflict, "Another server took over the sync, or the mirror was dropped.");
+  }
   return state;
 }
 

@@ -113,8 +113,9 @@ bool Mirror::is_due(const SyncState& state) const {
 
 std::optional<mirroring::Lease> Mirror::take_lease_if_due() {
   const Id catalog = ensure_catalog();
-  if (!is_due(read(system_, [&](View& view) { return mirroring::read_sync_state(view, catalog); })))
+  if (!is_due(read(system_, [&](View& view) { return mirroring::read_sync_state(view, catalog); }))) {
     return std::nullopt;
+  }
   return write(system_, [&](Txn& txn) -> std::optional<mirroring::Lease> {
     SyncState state = mirroring::read_sync_state(txn, catalog);
     if (!txn.get(catalog) || !is_due(state)) return std::nullopt;

@@ -68,8 +68,9 @@ class Censor {
       return (on_catalog_ & bit(Privilege::catalog_manage_access)) != 0;
     }
     if ((on_catalog_ & bit(Privilege::catalog_manage_metadata)) != 0) return true;
-    if (change.object == kNoId)
+    if (change.object == kNoId) {
       return change.tag != kNoId && rights_.may_read({change.tag, change.catalog, Kind::tag, {}});
+    }
     const NodePtr node = view_.get(change.object);
     if (!node || !node->object->live() || !rights_.may_read(*node->object)) return false;
     if (!may_see_inside(change.parent, *node)) change.target->path = view_.path_of(*node->object);
@@ -125,8 +126,9 @@ HistoryFilter history_filter(View& view, const NodePtr& catalog, const std::opti
   HistoryFilter filter;
   if (tag) {
     NodePtr node = present_or_last_tag(view, catalog->id(), *tag);
-    if (!node || !view.rights().knows(*node->object))
+    if (!node || !view.rights().knows(*node->object)) {
       node = require_child(view, catalog->id(), Kind::tag, *tag, Manner::discreet);
+    }
     view.rights().require(Verb::read, *node->object);
     filter.tag = node->id();
   }

@@ -45,8 +45,9 @@ class Searcher {
     append_json_strings(text, query_.types.names());
     for (const auto* conditions : {&all_, &none_, &any_}) {
       text += ';';
-      for (const BoundCondition& each : *conditions)
+      for (const BoundCondition& each : *conditions) {
         append_json_strings(text += std::to_string(each.probe.tag().id), each.values);
+      }
     }
     return text;
   }
@@ -143,8 +144,9 @@ class Searcher {
     for_each_assignment(
         view_, condition.probe.tag(), value, {first - 1, INT32_MAX}, [&](const NodePtr& node, const Assignment&) {
           visit_heirs_through(node->id());
-          if (going && node->id() != last)
+          if (going && node->id() != last) {
             going = visit(last = node->id(), under.contains(node->id(), node->parent()) ? node : nullptr);
+          }
           return going;
         });
     visit_heirs_through(INT64_MAX);

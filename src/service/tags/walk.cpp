@@ -81,8 +81,9 @@ Walk::Walk(View& view, Region region, Id after)
 Listing Walk::list_region() {
   std::vector<store::Entry> entries;
   std::vector<Id> namespaces;
-  if (region_.contains(region_.catalog(), kNoId))
+  if (region_.contains(region_.catalog(), kNoId)) {
     entries.push_back({region_.catalog(), kNoId, Kind::catalog, view_.at(region_.catalog())->name()});
+  }
   for (const NodePtr& root : view_.get_all(region_.roots())) {
     if (!target_type_of(root->kind()) || region_.holds_inside(root->parent())) continue;
     entries.push_back({root->id(), root->parent(), root->kind(), root->name()});
