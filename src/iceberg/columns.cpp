@@ -8,10 +8,10 @@
 
 namespace earmark::iceberg {
 
-Columns columns_of(const JsonObject& schema) {
+Columns current_columns(const JsonObject& table_metadata) {
   Columns columns;
   std::set<std::int64_t> ids;
-  for (const Json& element : Fields(schema, "a schema").array("fields")) {
+  for (const Json& element : Fields(current_schema(table_metadata), "a schema").array("fields")) {
     const Fields field(element, "a field of a schema");
     const std::int64_t id = id_member(field, "id");
     if (!ids.insert(id).second) fail(ErrorKind::invalid, "The field id {} is used twice in a schema.", id);
@@ -19,10 +19,6 @@ Columns columns_of(const JsonObject& schema) {
   }
   columns.shrink_to_fit();
   return columns;
-}
-
-Columns current_columns(const JsonObject& table_metadata) {
-  return columns_of(current_schema(table_metadata));
 }
 
 }  // namespace earmark::iceberg

@@ -5,9 +5,6 @@
 
 namespace earmark::iceberg {
 
-/// The top-level columns of a schema. Throws `invalid` if it is malformed.
-Columns columns_of(const JsonObject& schema);
-
 /// The top-level columns of a table's current schema, from metadata of any format version. It reads nothing else,
 /// so it suits metadata from another catalog. Throws `invalid` if there is no such schema or it is malformed.
 Columns current_columns(const JsonObject& table_metadata);

@@ -103,6 +103,10 @@ void keep_last(JsonArray& list, std::size_t count) {
   if (list.size() > count) list.erase(list.begin(), list.end() - count);
 }
 
+void cut_log(JsonArray& log, const std::function<bool(const Json&)>& unwanted) {
+  log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), unwanted).base());
+}
+
 std::int64_t resolve_last_added(const Fields& update, std::string_view key, std::int64_t last_added) {
   if (update.integer(key) != kLastAdded) return id_member(update, key);
   if (last_added == kLastAdded) {

@@ -43,6 +43,8 @@ std::int64_t add_or_reuse(JsonArray& list, JsonObject element, std::string_view 
 void remove_where(JsonArray& list, const std::function<bool(const Json&)>& unwanted);
 /// Keeps the last `count` elements.
 void keep_last(JsonArray& list, std::size_t count);
+/// Cuts a log after its last unwanted entry. With a gap, time travel would land on what was not current then.
+void cut_log(JsonArray& log, const std::function<bool(const Json&)>& unwanted);
 
 /// The id that an update names, which may be kLastAdded. `last_added` is kLastAdded if nothing was added.
 std::int64_t resolve_last_added(const Fields& update, std::string_view key, std::int64_t last_added);

@@ -209,9 +209,7 @@ void SnapshotEditor::remove_snapshots(const std::set<std::int64_t>& ids) {
   JsonObject& refs = map_at(metadata_, "refs");
   for (auto* ref = refs.begin(); ref != refs.end();) ref = removed(ref->value()) ? refs.erase(ref) : ref + 1;
 
-  // With a gap in the log, time travel would land on a snapshot that was not current then. So what precedes it goes.
-  JsonArray& log = list_at(metadata_, "snapshot-log");
-  keep_last(log, static_cast<std::size_t>(std::find_if(log.rbegin(), log.rend(), removed) - log.rbegin()));
+  cut_log(list_at(metadata_, "snapshot-log"), removed);
 }
 
 void SnapshotEditor::set_statistics(std::string_view list, const JsonObject& file) {

@@ -89,9 +89,7 @@ class TableEditor {
   }
 
   void upgrade(std::int64_t version) {
-    if (version < 1 || version > kLatestFormat) {
-      fail(ErrorKind::invalid, "Format version {} is not supported (supported: 1 to {}).", version, kLatestFormat);
-    }
+    check_table_format(version);
     if (version < format()) {
       fail(ErrorKind::invalid, "A table of format version {} cannot go back to version {}.", format(), version);
     }

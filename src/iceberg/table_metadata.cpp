@@ -97,11 +97,15 @@ JsonObject renumbered_layout(const Fields& request, std::string_view key, const 
 
 }  // namespace
 
-JsonObject read_table_metadata(Json json, std::size_t max_nesting) {
-  const std::int64_t version = Fields(json, "the table metadata").integer("format-version");
+void check_table_format(std::int64_t version) {
   if (version < 1 || version > kLatestFormat) {
     fail(ErrorKind::invalid, "Format version {} is not supported (supported: 1 to {}).", version, kLatestFormat);
   }
+}
+
+JsonObject read_table_metadata(Json json, std::size_t max_nesting) {
+  const std::int64_t version = Fields(json, "the table metadata").integer("format-version");
+  check_table_format(version);
   JsonObject metadata = std::move(json.get_object());
   const Fields fields(metadata, "the table metadata");
   uuid_member(fields, "table-uuid");

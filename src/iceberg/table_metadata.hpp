@@ -6,6 +6,8 @@
 /// version, and all the fields that came with it, known or not. They throw `invalid`, naming the fault.
 namespace earmark::iceberg {
 
+void check_table_format(std::int64_t version);
+
 /// Checks the contents of a metadata file, and fills in what version 1 may leave out.
 JsonObject read_table_metadata(Json json, std::size_t max_nesting = SIZE_MAX);
 

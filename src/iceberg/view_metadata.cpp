@@ -101,8 +101,7 @@ class ViewEditor {
     for (std::size_t count = 1; count < kept && !expired.empty(); ++count) expired.erase(std::prev(expired.end()));
     const auto is_expired = [&](const Json& each) { return expired.contains(number_at(each, "version-id")); };
     remove_where(list_at(metadata_, "versions"), is_expired);
-    JsonArray& log = list_at(metadata_, "version-log");
-    keep_last(log, static_cast<std::size_t>(std::find_if(log.rbegin(), log.rend(), is_expired) - log.rbegin()));
+    cut_log(list_at(metadata_, "version-log"), is_expired);
     return read_view_metadata(std::move(metadata_));
   }
 

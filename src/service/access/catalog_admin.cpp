@@ -24,8 +24,7 @@ NodePtr load_managed_catalog(View& view, std::string_view name) {
 }
 
 std::vector<NodePtr> list_managed_catalogs(View& view) {
-  view.rights().require_service_admin();
-  return view.child_nodes(kNoId, Kind::catalog);
+  return list_managed(view, Kind::catalog);
 }
 
 }  // namespace earmark::service

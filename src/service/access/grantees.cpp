@@ -10,6 +10,16 @@ void check_not_reserved(Kind kind, std::string_view name) {
   }
 }
 
+NodePtr require_managed(View& view, Kind kind, std::string_view name) {
+  view.rights().require_service_admin();
+  return require_child(view, kNoId, kind, name);
+}
+
+std::vector<NodePtr> list_managed(View& view, Kind kind) {
+  view.rights().require_service_admin();
+  return view.child_nodes(kNoId, kind);
+}
+
 NodePtr create_grantee(Txn& txn, Id parent, Kind kind, const std::string& name, const Properties& properties,
                        JsonObject extra) {
   check_not_reserved(kind, name);

@@ -2,14 +2,21 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "service/access/roles.hpp"
 
-/// What principals, principal roles and catalog roles have in common. Nothing here checks privileges.
+/// What principals, principal roles and catalog roles have in common.
 namespace earmark::service {
 
 /// Polaris keeps names that start with `system$` for itself, and its clients refuse them.
 void check_not_reserved(Kind kind, std::string_view name);
+
+/// Things of the realm itself, for a service admin. That is checked first, so a refusal does not tell what exists.
+NodePtr require_managed(View& view, Kind kind, std::string_view name);
+std::vector<NodePtr> list_managed(View& view, Kind kind);
+
+// The rest check no privileges.
 
 NodePtr create_grantee(Txn& txn, Id parent, Kind kind, const std::string& name, const Properties& properties,
                        JsonObject extra = {});

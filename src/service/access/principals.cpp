@@ -18,11 +18,6 @@ void drop_credential_of(Txn& txn, const Object& principal) {
   txn.drop(require_child(txn, kNoId, Kind::credential, client_id_of(principal))->id());
 }
 
-NodePtr require_managed_principal(View& view, std::string_view name) {
-  view.rights().require_service_admin();
-  return require_child(view, kNoId, Kind::principal, name);
-}
-
 bool caller_is_principal(View& view, std::string_view name) {
   view.rights();
   return view.caller().principal != kNoId && view.caller().name == name;
@@ -47,20 +42,20 @@ NodePtr create_principal(Txn& txn, const std::string& name, const Properties& pr
 }
 
 NodePtr load_principal(View& view, std::string_view name) {
-  return caller_is_principal(view, name) ? view.at(view.caller().principal) : require_managed_principal(view, name);
+  return caller_is_principal(view, name) ? view.at(view.caller().principal)
+                                         : require_managed(view, Kind::principal, name);
 }
 
 std::vector<NodePtr> list_principals(View& view) {
-  view.rights().require_service_admin();
-  return view.child_nodes(kNoId, Kind::principal);
+  return list_managed(view, Kind::principal);
 }
 
 NodePtr update_principal(Txn& txn, std::string_view name, const PropertiesUpdate& update) {
-  return update_grantee(txn, *require_managed_principal(txn, name), update);
+  return update_grantee(txn, *require_managed(txn, Kind::principal, name), update);
 }
 
 void drop_principal(Txn& txn, std::string_view name) {
-  const NodePtr principal = require_managed_principal(txn, name);
+  const NodePtr principal = require_managed(txn, Kind::principal, name);
   if (name == kRootName) fail(ErrorKind::invalid, "Principal root cannot be dropped. Rotate its secret instead.");
   drop_credential_of(txn, *principal->object);
   drop_grantee(txn, *principal);
@@ -70,7 +65,7 @@ NodePtr require_renewable(View& view, std::string_view name, Renewal renewal) {
   if (renewal == Renewal::rotate && caller_is_principal(view, name) && may_rotate_own_secret(view)) {
     return view.at(view.caller().principal);
   }
-  NodePtr principal = require_managed_principal(view, name);
+  NodePtr principal = require_managed(view, Kind::principal, name);
   if (name == kRootName && !view.rights().is_root()) {
     fail(ErrorKind::forbidden,
          "Only root may change root's secret. If it is lost, run `earmark principal reset-root` on the store.");

@@ -40,13 +40,11 @@ NodePtr create_principal_role(Txn& txn, const std::string& name, const Propertie
 }
 
 NodePtr load_principal_role(View& view, std::string_view name) {
-  view.rights().require_service_admin();
-  return require_child(view, kNoId, Kind::principal_role, name);
+  return require_managed(view, Kind::principal_role, name);
 }
 
 std::vector<NodePtr> list_principal_roles(View& view) {
-  view.rights().require_service_admin();
-  return view.child_nodes(kNoId, Kind::principal_role);
+  return list_managed(view, Kind::principal_role);
 }
 
 NodePtr update_principal_role(Txn& txn, std::string_view name, const PropertiesUpdate& update) {

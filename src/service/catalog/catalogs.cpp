@@ -186,17 +186,4 @@ void require_own_structure(const View& view, const Object& catalog) {
        catalog.name);
 }
 
-std::vector<std::string> unreachable_warehouses(const files::Storage& storage, Realm& realm) {
-  std::vector<std::string> sentences;
-  const Caller caller = system_caller(realm);
-  for (const NodePtr& catalog : read(caller, [](View& view) { return view.child_nodes(kNoId, Kind::catalog); })) {
-    for (const std::string& location : locations_of(*catalog->object)) {
-      if (const std::optional<std::string> cause = storage.why_unreachable(realm.name(), location)) {
-        sentences.push_back(fmt::format("Catalog {} of realm {}: {}", catalog->name(), realm.name(), *cause));
-      }
-    }
-  }
-  return sentences;
-}
-
 }  // namespace earmark::service

@@ -64,7 +64,4 @@ bool is_mirror(const Object& catalog);
 /// Throws `unsupported` if the catalog is a mirror, unless the caller is the server itself.
 void require_own_structure(const View& view, const Object& catalog);
 
-/// A sentence for each location of the realm's catalogs that this server cannot reach. Blocks.
-std::vector<std::string> unreachable_warehouses(const files::Storage& storage, Realm& realm);
-
 }  // namespace earmark::service

@@ -62,9 +62,8 @@ NodePtr require_room_for(View& view, const NodePtr& catalog, const Address& addr
 }
 
 void fail_name_taken(View& view, const Object& holder) {
-  const std::string_view noun = noun_of(holder.kind);
-  fail(ErrorKind::already_exists, subject_of(holder.kind), "{}{} already exists: {}", ascii_upper(noun.substr(0, 1)),
-       noun.substr(1), dotted(view.path_of(holder)));
+  fail(ErrorKind::already_exists, subject_of(holder.kind), "{} already exists: {}", title_of(holder.kind),
+       full_name(view, holder));
 }
 
 void rename_entry(const Caller& caller, const Address& from, const Path& to, Kind kind) {

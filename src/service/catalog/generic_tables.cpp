@@ -14,7 +14,6 @@ void create_generic_table(Txn& txn, const Address& address, const GenericTable& 
   const NodePtr catalog = require_catalog(txn, address.catalog, address.manner);
   const NodePtr parent = require_room_for(txn, catalog, address, Kind::generic_table);
   Object object{.parent = parent->id(), .kind = Kind::generic_table, .name = address.path.back()};
-  if (const NodePtr holder = txn.child(object.parent, object.kind, object.name)) fail_name_taken(txn, *holder->object);
   object.location = table.base_location.value_or("");
   object.properties = table.properties;
   object.extra["format"] = table.format;

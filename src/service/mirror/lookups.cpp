@@ -48,7 +48,7 @@ std::optional<Kind> mirrored_kind_of(const Target& target) {
 }
 
 [[noreturn]] void fail_as_missing_upstream(const Name& name) {
-  fail(ErrorKind::not_found, subject_of(name.kind), "{} does not exist: {}", name.kind == Kind::view ? "View" : "Table",
+  fail(ErrorKind::not_found, subject_of(name.kind), "{} does not exist: {}", title_of(name.kind),
        printable(dotted(name.path)));
 }
 
