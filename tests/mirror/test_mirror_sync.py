@@ -28,8 +28,8 @@ def test_every_page_of_every_level_is_followed(upstream, follow):
     assert (report["namespaces"], report["tables"], report["views"], report["added"]) == (9, 13, 1, 23)
     assert table_names(api, ["a", "b", "c"]) == [f"t{i}" for i in range(7)]
     assert table_names(api, "sp ace") == ["ü/%2F?#"]
-    api.assign("note", view_target("a", "v"), "x").ok()
     assert upstream.count("view") == 1
+    api.assign("note", view_target("a", "v"), "x").ok()
 
 
 def test_chains_and_rings_of_renames_keep_their_tags(upstream, follow):
@@ -307,7 +307,8 @@ def test_a_slow_crawl_does_not_undo_what_a_look_up_learned_meanwhile(upstream, f
 
 
 def test_a_crawl_that_is_cut_short_displaces_nothing(upstream, follow):
-    upstream.add("a.t", "z.t", *[f"m.t{i}" for i in range(60)])
+    # Enough failures to give up, however late among them the one good answer comes.
+    upstream.add("a.t", "z.t", *[f"m.t{i}" for i in range(100)])
     api = follow(parallelism=16)
     sync(api)
     tag_with_own_names(api, "a.t", "z.t")
@@ -329,10 +330,11 @@ def test_syncing_ten_thousand_unchanged_tables_writes_no_history_and_no_objects(
     assert sync(api)["added"] == 10_004
     tag_with_own_names(api, "n1.t1")
     logged = history(api)
+    upstream.seen.clear()
     report = sync(api)
     assert [report[key] for key in ("tables", "added", "changed", "gone")] == [10_000, 0, 0, 0]
     assert history(api) == logged
-    assert (upstream.count("table", 200), upstream.count("table", 304)) == (10_000, 10_000)
+    assert (upstream.count("table", 200), upstream.count("table", 304)) == (0, 10_000)
 
 
 def test_an_etag_does_not_hide_a_change(upstream, follow):

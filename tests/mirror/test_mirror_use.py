@@ -5,6 +5,7 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from support.api import MANAGEMENT, column_target, namespace_target, schema_of, table_target, view_target
 from support.mirroring import follow_fixture, upstream_fixture  # noqa: F401
 from support.upstream import (
@@ -28,7 +29,7 @@ def set_all(api, targets):
     return api.post(api.earmark("/batch"), {"changes": changes})
 
 
-def test_tagging_an_unknown_name_looks_upstream_and_a_known_one_does_not(upstream, follow):
+def test_tagging_an_unknown_name_needs_the_upstream_and_a_known_one_does_not(upstream, follow):
     upstream.add("a.b.rest", "s.batch", "s.sql")
     upstream.views["s", "v"] = Table()
     upstream.namespaces.add(("empty",))
@@ -45,7 +46,59 @@ def test_tagging_an_unknown_name_looks_upstream_and_a_known_one_does_not(upstrea
 
     upstream.script = lambda seen: (0, None, {})
     api.assign("note", table_target("s", "sql"), "y").ok()
+    upstream.seen.clear()
+    api.assign("note", table_target("s", "sql"), "z").ok()
+    assert upstream.seen == [], "an upstream that is down is left alone for a while"
     api.assign("note", table_target("s", "unknown"), "x").refused(503, saying="could not look for table s.unknown")
+
+
+def test_a_tag_lands_on_what_has_the_name_now(upstream, follow):
+    names = ["s.rest", "s.batch", "s.sql"]
+    upstream.add(*names, "s.altered", "s.granted")
+    upstream.views["s", "v"] = Table()
+    api = follow()
+    sync(api)
+    user = api.principal(("TAG_ATTACH", "note"), ("TABLE_ATTACH_TAG", table_target("s", "granted")))
+    upstream.add(*names, "s.granted")
+    upstream.views["s", "v"] = Table()
+    upstream.tables["s", "altered"].columns = {1: "id", 2: "old_mail", 3: "mail"}
+    api.assign("note", table_target("s", "rest"), "x").ok()
+    set_all(api, [table_target("s", "batch"), column_target("s", "altered", "mail"), view_target("s", "v")]).ok()
+    assert not api.sql("ALTER TABLE s.sql SET TAG note = 'x'").ok().get("error")
+    user.assign("note", table_target("s", "granted"), "x").refused(403)
+    sync(api)
+    assert carriers(api, "note").keys() == {*names, "s.altered.mail", "s.v"}
+
+
+@pytest.mark.parametrize("by", ["tagging", "loading"])
+def test_a_look_up_that_older_news_overtakes_asks_again(upstream, follow, by):
+    upstream.add("s.first")
+    api = follow()
+    api.assign("note", column_target("s", "first", "mail"), "marked").ok()
+    upstream.move("s.first", "s.second")
+    crawl, look_up = Gate(), Gate()
+
+    def hold_the_answers(seen):
+        reply = upstream.answer(seen)
+        if gate := {("s", "second"): crawl, ("s", "third"): look_up}.get(seen.name):
+            gate.hold_once()
+        return reply
+
+    upstream.script = hold_the_answers
+    finish = start_sync(api)
+    crawl.wait()
+    upstream.move("s.second", "s.third")
+    with ThreadPoolExecutor(1) as pool:
+        if by == "tagging":
+            reply = pool.submit(api.assign, "note", table_target("s", "third"), "x")
+        else:
+            reply = pool.submit(api.get, api.table_path("s", "third"))
+        look_up.wait()
+        crawl.open()
+        finish()
+        look_up.open()
+        reply.result().ok()
+    assert carriers(api, "note")["s.third.mail"] == "marked"
 
 
 def test_many_who_tag_one_new_table_at_once_make_one_object(upstream, follow):
@@ -63,6 +116,7 @@ def test_one_request_looks_up_a_bounded_number_of_names(upstream, follow):
     set_all(api, targets).refused(503, saying="earmark mirror sync")
     assert (upstream.count("table"), carriers(api, "note")) == (1000, {})
     assert set_all(api, targets).ok()["added"] == 1100
+    assert upstream.count("table") == 1100
 
 
 def test_an_upstream_that_hangs_gets_only_a_few_callers_to_wait(upstream, follow):

@@ -1,8 +1,6 @@
 #include "service/mirror/lookups.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "service/catalog/catalogs.hpp"
 #include "service/mirror/placing.hpp"
@@ -15,6 +13,11 @@ constexpr std::size_t kMaxLookups = 1000;
 constexpr std::size_t kMaxLookupThreads = 4;
 constexpr std::int64_t kLookupTimeoutMs = 15'000;
 constexpr std::int64_t kLookupRetryForMs = 3000;
+constexpr int kLookupRounds = 3;
+/// Known names can be tagged without the upstream, so checking them must cost little when it is down.
+constexpr std::size_t kMaxRechecks = 100;
+constexpr std::int64_t kRecheckTimeoutMs = 5000;
+constexpr std::int64_t kRecheckPauseMs = 30'000;
 
 /// What is here under a name.
 struct Nearest {
@@ -47,6 +50,10 @@ std::optional<Kind> mirrored_kind_of(const Target& target) {
   return std::nullopt;
 }
 
+bool is_as_sighted(const NodePtr& node, const Sighting& sighting) {
+  return node && node->object->uuid == sighting.uuid && node->object->columns == sighting.columns;
+}
+
 [[noreturn]] void fail_as_missing_upstream(const Name& name) {
   fail(ErrorKind::not_found, subject_of(name.kind), "{} does not exist: {}", title_of(name.kind),
        printable(dotted(name.path)));
@@ -60,81 +67,118 @@ Lookups::Lookups(const Caller& system, const std::string& catalog, Upstream& ups
       upstream_(upstream),
       patience_{std::move(stop), kLookupTimeoutMs, kLookupRetryForMs} {}
 
-std::optional<Loaded> Lookups::ask(const Name& name, bool all_snapshots) {
+std::optional<Loaded> Lookups::ask(const Name& name, const Patience& patience, bool all_snapshots) {
   std::optional<Loaded> loaded;
   if (!upstream_.covers(name)) return loaded;
   turnstile_.pass([&] {
-    if (upstream_.why_unusable(name, patience_)) return;
+    if (upstream_.why_unusable(name, patience)) return;
     if (name.kind != Kind::namespace_) {
-      loaded = upstream_.load(name, patience_, nullptr, all_snapshots);
-    } else if (upstream_.has_namespace(name.path, patience_)) {
+      loaded = upstream_.load(name, patience, nullptr, all_snapshots);
+    } else if (upstream_.has_namespace(name.path, patience)) {
       loaded = Loaded{.sighting = {.name = name}};
     }
   });
   return loaded;
 }
 
-void Lookups::discover(const Caller& caller, std::span<const Target> targets) {
-  std::set<Name> unknown;
-  Id catalog_id = kNoId;
-  const Revision since = read(caller, [&](View& view) {
-    const NodePtr catalog = view.child(kNoId, Kind::catalog, catalog_);
-    if (!catalog || !is_mirror(*catalog->object)) return view.revision();
-    catalog_id = catalog->id();
-    Name name;
-    Nearest nearest;
-    for (const Target& target : targets) {
-      const std::optional<Kind> kind = mirrored_kind_of(target);
-      if (!kind) continue;
-      // The columns of one table tend to come in a row.
-      if (*kind != name.kind || target.path != name.path) {
-        name = {*kind, target.path};
-        nearest = nearest_known(view, catalog, name);
-      }
-      if (nearest.object &&
-          (target.type != TargetType::column || nearest.object->object->columns.find(target.column))) {
-        continue;
-      }
-      const Privileges tagging = bit(privilege_to(Verb::attach, *kind)) | bit(privilege_to(Verb::detach, *kind));
-      if ((view.rights().on(nearest.securable()) & tagging) != 0 && upstream_.covers(name)) unknown.insert(name);
-      if (unknown.size() > kMaxLookups) break;
-    }
-    return view.revision();
-  });
-  if (unknown.empty()) return;
-
-  const std::vector<Name> names(unknown.begin(), unknown.end());
-  std::vector<std::optional<Sighting>> found(std::min(names.size(), kMaxLookups));
-  for_each_in_parallel(found.size(), std::min(upstream_.parallelism(), kMaxLookupThreads), [&](std::size_t index) {
-    const Name& name = names[index];
+std::vector<Sighting> Lookups::ask_all(const std::vector<Name>& names, const Patience& patience) {
+  std::vector<std::optional<Sighting>> answers(names.size());
+  for_each_in_parallel(names.size(), std::min(upstream_.parallelism(), kMaxLookupThreads), [&](std::size_t index) {
     try {
-      if (std::optional<Loaded> loaded = ask(name)) found[index] = std::move(loaded->sighting);
+      if (std::optional<Loaded> loaded = ask(names[index], patience)) answers[index] = std::move(loaded->sighting);
     } catch (const Error& error) {
       // A name that the upstream refuses for good is as missing as one that it lacks.
       if (error.kind() != ErrorKind::unavailable) return;
       fail(ErrorKind::unavailable, "Mirror {} could not look for {}, which it does not know as named. {}",
-           printable(catalog_), label_of(name), error.what());
+           printable(catalog_), label_of(names[index]), error.what());
     }
   });
-
-  std::vector<Path> namespaces;
-  std::vector<const Sighting*> sightings;
-  for (const std::optional<Sighting>& each : found) {
-    if (each && each->name.kind == Kind::namespace_) namespaces.push_back(each->name.path);
-    if (each && each->name.kind != Kind::namespace_) sightings.push_back(&*each);
+  std::vector<Sighting> found;
+  for (std::optional<Sighting>& answer : answers) {
+    if (answer) found.push_back(std::move(*answer));
   }
-  if (namespaces.empty() && sightings.empty()) return;
-  adopt(catalog_id, namespaces, std::move(sightings), since);
-  if (names.size() > kMaxLookups) {
-    fail(ErrorKind::unavailable,
-         "Over {} of these names are new to mirror {}, which is the limit for one request. Run `earmark mirror sync`, "
-         "then try again.",
-         kMaxLookups, printable(catalog_));
+  return found;
+}
+
+Lookups::Survey Lookups::survey(View& view, std::span<const Target> targets) const {
+  const NodePtr catalog = view.child(kNoId, Kind::catalog, catalog_);
+  if (!catalog || !is_mirror(*catalog->object)) return {};
+  Survey result{.catalog = catalog->id(), .since = view.revision()};
+  Name name;
+  Nearest nearest;
+  bool may_ask = false;
+  for (const Target& target : targets) {
+    const std::optional<Kind> kind = mirrored_kind_of(target);
+    if (!kind) continue;
+    // The columns of one table tend to come in a row.
+    if (*kind != name.kind || target.path != name.path) {
+      name = {*kind, target.path};
+      nearest = nearest_known(view, catalog, name);
+      const Privileges tagging = bit(privilege_to(Verb::attach, *kind)) | bit(privilege_to(Verb::detach, *kind));
+      may_ask = (view.rights().on(nearest.securable()) & tagging) != 0 && upstream_.covers(name);
+    }
+    if (!may_ask) continue;
+    const NodePtr& node = nearest.object;
+    if (!node || (target.type == TargetType::column && !node->object->columns.find(target.column))) {
+      result.unknown.insert(name);
+      if (result.unknown.size() > kMaxLookups) break;
+    } else if (*kind != Kind::namespace_ && result.known.size() <= kMaxRechecks) {
+      result.known.try_emplace(name, node);
+    }
+  }
+  if (result.known.size() > kMaxRechecks) result.known.clear();
+  for (const Name& each : result.unknown) result.known.erase(each);
+  return result;
+}
+
+std::vector<Sighting> Lookups::recheck(const std::map<Name, NodePtr>& known) {
+  const auto& now_ms = system_.realm->options().environment.now_ms;
+  if (now_ms() < next_recheck_ms_) return {};
+  std::vector<Name> names;
+  names.reserve(known.size());
+  for (const auto& [name, node] : known) names.push_back(name);
+  try {
+    std::vector<Sighting> found = ask_all(names, {patience_.stop, kRecheckTimeoutMs, 0});
+    std::erase_if(found, [&](const Sighting& each) { return is_as_sighted(known.at(each.name), each); });
+    return found;
+  } catch (const Error&) {
+    next_recheck_ms_ = now_ms() + kRecheckPauseMs;
+    return {};
   }
 }
 
-void Lookups::adopt(Id catalog, const std::vector<Path>& namespaces, std::vector<const Sighting*> sightings,
-                    Revision since) {
+void Lookups::discover(const Caller& caller, std::span<const Target> targets) {
+  for (int round = 0; round < kLookupRounds; ++round) {
+    const Survey here = read(caller, [&](View& view) { return survey(view, targets); });
+    std::vector<Name> unknown(here.unknown.begin(), here.unknown.end());
+    unknown.resize(std::min(unknown.size(), kMaxLookups));
+    std::vector<Sighting> seen = ask_all(unknown, patience_);
+    const bool too_many = !seen.empty() && here.unknown.size() > kMaxLookups;
+    // A table that was replaced upstream would otherwise take the tag, and hide it at the next sync.
+    for (Sighting& each : recheck(here.known)) seen.push_back(std::move(each));
+    const bool settled = adopt(here.catalog, seen, here.since);
+    if (too_many) {
+      fail(
+          ErrorKind::unavailable,
+          "Over {} of these names are new to mirror {}, which is the limit for one request. Run `earmark mirror sync`, "
+          "then try again.",
+          kMaxLookups, printable(catalog_));
+    }
+    if (settled) return;
+  }
+}
+
+bool Lookups::adopt(Id catalog, std::span<const Sighting> seen, Revision since) {
+  if (seen.empty()) return true;
+  std::vector<Path> namespaces;
+  std::vector<const Sighting*> sightings;
+  for (const Sighting& each : seen) {
+    if (each.name.kind == Kind::namespace_) {
+      namespaces.push_back(each.name.path);
+    } else {
+      sightings.push_back(&each);
+    }
+  }
   std::set<Identity> identities;
   std::set<Path> paths;
   std::map<const Sighting*, Name> homes;
@@ -147,7 +191,7 @@ void Lookups::adopt(Id catalog, const std::vector<Path>& namespaces, std::vector
   std::erase_if(sightings, [&](const Sighting* sighting) {
     if (const auto home = homes.find(sighting); home != homes.end() && home->second != sighting->name) {
       try {
-        const std::optional<Loaded> there = ask(home->second);
+        const std::optional<Loaded> there = ask(home->second, patience_);
         if (there && there->sighting.uuid == sighting->uuid) return true;
       } catch (const Error& error) {
         // The old name stays out of the message: the caller may have no right to it.
@@ -158,17 +202,23 @@ void Lookups::adopt(Id catalog, const std::vector<Path>& namespaces, std::vector
     }
     return !identities.insert(sighting->identity()).second || !paths.insert(sighting->name.path).second;
   });
-  if (namespaces.empty() && sightings.empty()) return;
-  write(system_, [&](Txn& txn) {
-    if (!txn.get(catalog)) return;
+  if (namespaces.empty() && sightings.empty()) return true;
+  return write(system_, [&](Txn& txn) {
+    if (!txn.get(catalog)) return true;
     Tally tally;
     for (const Path& path : namespaces) place_namespace(txn, catalog, path, tally);
-    place_sightings(txn, catalog, sightings, since);
+    return place_sightings(txn, catalog, sightings, since).overtaken == 0;
   });
 }
 
 LiveObject Lookups::load(const Caller& caller, const Name& name, bool all_snapshots) {
   if (name.path.size() < 2) fail_as_missing_upstream(name);
+  for (int round = 1;; ++round) {
+    if (auto live = load_once(caller, name, all_snapshots, round == kLookupRounds)) return std::move(*live);
+  }
+}
+
+std::optional<LiveObject> Lookups::load_once(const Caller& caller, const Name& name, bool all_snapshots, bool last) {
   const Privilege privilege = privilege_to(Verb::read, name.kind);
   Id catalog_id = kNoId;
   NodePtr known;
@@ -185,7 +235,7 @@ LiveObject Lookups::load(const Caller& caller, const Name& name, bool all_snapsh
 
   std::optional<Loaded> loaded;
   try {
-    loaded = ask(name, all_snapshots);
+    loaded = ask(name, patience_, all_snapshots);
   } catch (const Error& error) {
     fail(error.kind() == ErrorKind::forbidden ? ErrorKind::forbidden : ErrorKind::unavailable,
          "Mirror {} could not read {} from its upstream. {}", printable(catalog_), label_of(name), error.what());
@@ -193,8 +243,8 @@ LiveObject Lookups::load(const Caller& caller, const Name& name, bool all_snapsh
   if (!loaded) fail_as_missing_upstream(name);
 
   const Sighting& sighting = loaded->sighting;
-  if (!known || known->object->uuid != sighting.uuid || known->object->columns != sighting.columns) {
-    adopt(catalog_id, {}, {&sighting}, since);
+  if (!is_as_sighted(known, sighting)) {
+    if (!adopt(catalog_id, {&sighting, 1}, since) && !last) return std::nullopt;
     // A grant on the table that had this name is none on the table that has it now.
     read(caller, [&](View& view) {
       Nearest nearest = nearest_known(view, require_catalog(view, catalog_), name);
@@ -202,7 +252,7 @@ LiveObject Lookups::load(const Caller& caller, const Name& name, bool all_snapsh
       view.rights().require(privilege, nearest.securable());
     });
   }
-  return {sighting.uuid, std::move(loaded->metadata_location), std::move(loaded->metadata)};
+  return LiveObject{sighting.uuid, std::move(loaded->metadata_location), std::move(loaded->metadata)};
 }
 
 }  // namespace earmark::service::mirroring

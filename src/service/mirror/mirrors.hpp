@@ -40,9 +40,10 @@ class Mirrors {
   /// Whether the settings name that catalog. Never blocks.
   bool follows(const Realm& realm, std::string_view catalog) const;
 
-  /// Looks upstream for those of the targets that are not known yet, if the caller could tag them. Whatever it
-  /// does not find is left for the caller to report. Does nothing for other catalogs. Blocks: never call it
-  /// inside a read or a write. Throws `unavailable` if an unknown name cannot be looked up.
+  /// Looks upstream for those of the targets that the caller could tag: all that are not known yet, and a few known
+  /// ones, which may have been replaced. Whatever it does not find is left for the caller to report. Does nothing for
+  /// other catalogs. Blocks: never call it inside a read or a write. Throws `unavailable` if a name that is unknown,
+  /// or proves out of date, cannot be looked up.
   void discover(const Caller& caller, std::string_view catalog, std::span<const Target> targets);
 
   /// Reads a Kind::table or Kind::view upstream, if the caller may read it, and brings what is known of it up to
