@@ -1,11 +1,11 @@
 """What the job costs without Earmark: PostgreSQL alone, in one prepared statement, and nginx with a constant."""
 
 import re
-import socket
 import subprocess
 from pathlib import Path
 
 import wrk
+from support.ports import reserve_port
 from support.postgres import Cluster, programs
 from support.web import wait_until
 
@@ -76,9 +76,7 @@ def postgres(folder: Path, tables: int, seconds: int) -> dict[str, float]:
 
 
 def nginx(folder: Path, tables: int, seconds: int) -> dict[str, float]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = reserve_port()
     temporary = " ".join(
         f"{kind}_temp_path nginx-temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )

@@ -1,19 +1,15 @@
 """How a command trusts its server, and stays signed in."""
 
-import subprocess
-
 import pytest
 from support.server import ROOT_ID, ROOT_SECRET
+from support.tls import make_certificate
 
 EXPIRED = 401, {"error": {"message": "The token has expired."}}
 
 
 def test_ca_file_names_what_to_trust(start_server, tmp_path):
-    ours, other = tmp_path / "ours.pem", tmp_path / "other.pem"
-    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
-    for path in (ours, other):
-        subprocess.run([*request, "-out", path, "-keyout", f"{path}.key"], check=True, capture_output=True)
-    server = start_server(flags=["--tls-certificate", ours, "--tls-key", f"{ours}.key"])
+    (ours, key), (other, _) = make_certificate(tmp_path, "ours"), make_certificate(tmp_path, "other")
+    server = start_server(flags=["--tls-certificate", ours, "--tls-key", key])
     command = "tag", "list", "--url", server.url, "--client-id", ROOT_ID, "--client-secret", ROOT_SECRET
     server.cli(*command, "--ca-file", ours)
     server.cli(*command, env={"EARMARK_CA_FILE": ours})

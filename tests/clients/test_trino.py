@@ -1,7 +1,6 @@
 """Trino through Earmark. Opt in with EARMARK_TRINO, the prefix where conda-forge's trino-server is installed."""
 
 import os
-import socket
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from support.api import column_target
 from support.lakehouse import Engine, local
+from support.ports import reserve_port
 from support.server import isolated_environment
 from support.web import Client, wait_until
 
@@ -22,8 +22,7 @@ def write_properties(path, properties):
 
 
 def configure(folder, api, home):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = reserve_port()
     url = f"http://127.0.0.1:{port}"
     (folder / "plugin").mkdir()
     (folder / "plugin/iceberg").symlink_to(home / "plugin/iceberg")

@@ -4,12 +4,12 @@ import contextlib
 import email.utils
 import json
 import ssl
-import subprocess
 import time
 
 import pytest
 from support.api import table_target
 from support.mirroring import follow_fixture, upstream_fixture  # noqa: F401
+from support.tls import make_certificate
 from support.upstream import Upstream, error_reply, failed_sync, mirror_entry, status_of, sync, table_names
 
 
@@ -114,10 +114,7 @@ def test_loopback_is_not_reached_through_a_proxy(upstream, follow):
 
 
 def test_a_private_authority_is_trusted_only_through_ca_file(start_server, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=upstream"
-    extra = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run([*command.split(), *extra], check=True, capture_output=True)
+    certificate, key = make_certificate(tmp_path, "upstream")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with contextlib.closing(Upstream(tls)) as secure:

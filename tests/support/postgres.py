@@ -11,12 +11,13 @@ import os
 import pwd
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from support.ports import reserve_port
 
 MISSING = "PostgreSQL's server programs are not installed (Debian package postgresql)"
 
@@ -44,12 +45,6 @@ def _as_owner():
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def _free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class Cluster:
     """A running cluster, or with `primary` a streaming standby of that one. `settings` are server parameters."""
 
@@ -70,7 +65,7 @@ class Cluster:
             self._run("pg_basebackup", "-d", primary.url(), "-D", self.data, "-R", "-N", "-c", "fast")
         else:
             self._run("initdb", "-D", self.data, "-U", "earmark", "-A", "trust", "-E", "UTF8", "--locale=C", "-N")
-        self.port = _free_port()
+        self.port = reserve_port()
         self.start()
 
     def __enter__(self):

@@ -3,22 +3,16 @@
 import contextlib
 import json
 import shutil
-import socket
 import subprocess
 from pathlib import Path
 
 import pytest
+from support.ports import reserve_port
 from support.server import isolated_environment
 from support.web import Client, wait_until
 
 ACCESS_KEY, SECRET_KEY = "test-key", "test-secret-key"
 _PORTS = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-
-
-def _free_ports(names):
-    with contextlib.ExitStack() as stack:
-        probes = {name: stack.enter_context(socket.create_server(("127.0.0.1", 0))) for name in names}
-        return {name: probe.getsockname()[1] for name, probe in probes.items()}
 
 
 class Seaweed:
@@ -28,7 +22,7 @@ class Seaweed:
         if not shutil.which("weed"):
             pytest.skip("SeaweedFS is not installed (conda-forge package seaweedfs)")
         self.folder, self.process = folder, None
-        self.ports = _free_ports([*_PORTS, "s3.port.iceberg"])
+        self.ports = {name: reserve_port() for name in [*_PORTS, "s3.port.iceberg"]}
         self.endpoint = f"http://127.0.0.1:{self.ports['s3.port']}"
         self.catalog_uri = f"http://127.0.0.1:{self.ports['s3.port.iceberg']}"
         credentials = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]

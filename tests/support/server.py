@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from support.api import Api
+from support.ports import reserve_port
 from support.postgres import fresh_database
 from support.web import Client, wait_until
 
@@ -87,7 +88,7 @@ class Server:
     def _spawn(self):
         command = [*self.wrapper, BINARY, "serve", *self.store_flags, *self.flags]
         if "--listen" not in self.flags:
-            command += ["--listen", f"127.0.0.1:{self.port}"]
+            command += ["--listen", f"127.0.0.1:{self.port or reserve_port()}"]
         if self.settings is not None:
             path = self.folder / "earmark.toml"
             path.write_bytes(self.settings.encode() if isinstance(self.settings, str) else self.settings)

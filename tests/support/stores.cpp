@@ -56,10 +56,9 @@ class TestCluster {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    std::string python = "python3";
-    std::string script = EARMARK_SOURCE_DIR "/tests/support/postgres.py";
-    char* arguments[] = {python.data(), script.data(), nullptr};
-    if (posix_spawnp(&child_, python.c_str(), &actions, nullptr, arguments, environ) != 0) child_ = 0;
+    std::string words[] = {"env", "PYTHONPATH=" EARMARK_SOURCE_DIR "/tests", "python3", "-msupport.postgres"};
+    char* arguments[] = {words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
+    if (posix_spawnp(&child_, arguments[0], &actions, nullptr, arguments, environ) != 0) child_ = 0;
     posix_spawn_file_actions_destroy(&actions);
     ::close(ends[1]);
     socket_ = ends[0];
