@@ -4,6 +4,7 @@
 #include "cli/settings/settings.hpp"
 #include "cli/store_options.hpp"
 #include "model/text.hpp"
+#include "service/catalog/warehouse.hpp"
 #include "store/backup/backup.hpp"
 #include "store/check.hpp"
 #include "store/database.hpp"
@@ -52,11 +53,11 @@ void list_unreachable_locations(const std::string& url, const files::Storage& st
     const auto snapshot = opened->snapshot(realm.id);
     for (const store::Entry& entry : snapshot->children({kNoId, Kind::catalog, ""}, SIZE_MAX)) {
       const auto catalog = snapshot->load({&entry.id, 1}).at(0).object;
-      if (catalog->location.empty()) continue;
-      if (const auto why = storage.why_unreachable(realm.name, catalog->location)) {
-        std::cout << fmt::format("Cannot reach {} (catalog {}, realm {}): {}\n",
-                                 printable(catalog->location, kMaxValueBytes), printable(catalog->name),
-                                 printable(realm.name), *why);
+      for (const std::string& location : service::locations_of(*catalog)) {
+        const auto why = storage.why_unreachable(realm.name, location);
+        if (!why) continue;
+        std::cout << fmt::format("Cannot reach {} (catalog {}, realm {}): {}\n", printable(location, kMaxValueBytes),
+                                 printable(catalog->name), printable(realm.name), *why);
       }
     }
   }

@@ -6,7 +6,7 @@ import stat
 
 import pytest
 from support import postgres
-from support.api import catalog_target, column_target
+from support.api import MANAGEMENT, catalog_target, column_target
 from support.ledger import Ledger
 
 KINDS = ["sqlite", "postgres"]
@@ -125,7 +125,8 @@ def test_check_finds_damage(start_server, kind):
     assert "3 assignments" in server.cli("check", *server.store_flags).stdout
     server.stop()
     damage = """DELETE FROM objects WHERE name = 'round'; UPDATE objects SET details = '{' WHERE name = 't0';
-                UPDATE realms SET last_id = 1"""
+                UPDATE realms SET last_id = 1; INSERT INTO history_index VALUES (1, 99, 99);
+                UPDATE history SET entries = '[' || entries WHERE sequence = 1"""
     if kind == "postgres":
         postgres.sql(server.store, "SET search_path = earmark; " + damage)
     else:
@@ -133,5 +134,25 @@ def test_check_finds_damage(start_server, kind):
         connection.executescript(damage)
         connection.close()
     found = server.cli("check", *server.store_flags, status=1).stdout
-    for problem in ("3 row(s) of assignments, tag names no object", "is damaged", "id is ahead"):
+    for problem in (
+        "3 row(s) of assignments, tag names no object",
+        "is damaged",
+        "id is ahead",
+        "History entry 1 is",
+        "index of history",
+    ):
         assert problem in found
+
+
+def test_restore_names_every_location_that_is_out_of_reach(start_server, tmp_path):
+    spare = tmp_path / "spare"
+    spare.mkdir()
+    server = start_server(store="sqlite", settings=f'[storage]\nfile-roots = ["{spare}"]\n')
+    base = f"file://{server.data}/warehouse/lake"
+    storage = {"storageType": "FILE", "allowedLocations": [base, f"file://{spare}/lake"]}
+    catalog = {"type": "INTERNAL", "name": "lake", "properties": {"default-base-location": base}}
+    server.api().post(f"{MANAGEMENT}/catalogs", {"catalog": catalog | {"storageConfigInfo": storage}}).ok()
+    server.cli("backup", tmp_path / "backup", *server.store_flags)
+    said = server.cli("restore", tmp_path / "backup", "--store", empty_store("sqlite", tmp_path), "--data", server.data)
+    assert said.stdout.count("Cannot reach") == 1
+    assert f"Cannot reach file://{spare}/lake" in said.stdout
