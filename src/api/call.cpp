@@ -40,4 +40,15 @@ http::Response json_reply(const Json& body, int status) {
   return {.status = status, .body = to_text(body)};
 }
 
+http::Response page_reply(std::string opened, const std::string& next_token) {
+  opened += R"(],"next-page-token":)";
+  if (next_token.empty()) {
+    opened += "null";
+  } else {
+    append_json_string(opened, next_token);
+  }
+  opened += '}';
+  return {.body = std::move(opened)};
+}
+
 }  // namespace earmark::api

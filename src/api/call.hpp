@@ -65,6 +65,8 @@ class Call : public std::enable_shared_from_this<Call> {
 };
 
 http::Response json_reply(const Json& body, int status = 200);
+/// Closes the list that `opened` ends in, and adds the next page's token.
+http::Response page_reply(std::string opened, const std::string& next_token);
 inline http::Response no_content() {
   return {.status = 204};
 }

@@ -26,7 +26,6 @@ JsonObject change_json(const Change& change) {
   if (!change.details.empty()) {
     const Json details = parse_json(change.details);
     for (const auto& member : details.as_object()) json.insert(member);
-    json.erase("old-parent");
   }
   return json;
 }

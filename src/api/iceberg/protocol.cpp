@@ -94,14 +94,7 @@ http::Response listing_reply(Call& call, const service::Address& parent, Kind ki
     append_json_string(body, row.name);
     body += namespaces ? ']' : '}';
   }
-  body += R"(],"next-page-token":)";
-  if (listing.next_token.empty()) {
-    body += "null";
-  } else {
-    append_json_string(body, listing.next_token);
-  }
-  body += '}';
-  return {.body = std::move(body)};
+  return page_reply(std::move(body), listing.next_token);
 }
 
 }  // namespace earmark::api

@@ -63,15 +63,4 @@ void start_object_tags(const CallPtr& call, Dialect dialect) {
   });
 }
 
-http::Response page_reply(std::string opened, const std::string& next_token) {
-  opened += R"(],"next-page-token":)";
-  if (next_token.empty()) {
-    opened += "null";
-  } else {
-    append_json_string(opened, next_token);
-  }
-  opened += '}';
-  return {.body = std::move(opened)};
-}
-
 }  // namespace earmark::api

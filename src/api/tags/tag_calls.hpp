@@ -34,7 +34,4 @@ auto write_tags(const Call& call, const Body& body, service::Manner manner = ser
 /// on the read lane. Never blocks.
 void start_object_tags(const CallPtr& call, Dialect dialect);
 
-/// Closes the list that `opened` ends in, and adds the next page's token.
-http::Response page_reply(std::string opened, const std::string& next_token);
-
 }  // namespace earmark::api

@@ -20,10 +20,6 @@ Wording tag_wording(const Error& error) {
     if (error.subject() == Subject::mapping) return {404, "NoSuchMappingException"};
     if (error.subject() != Subject::catalog) return {404, "NoSuchTargetException"};
   }
-  if (error.kind() == ErrorKind::conflict && error.subject() == Subject::tag)
-    return {409, "TagVersionMismatchException"};
-  if (error.kind() == ErrorKind::in_use) return {400, "TagInUseException"};
-  if (error.kind() == ErrorKind::unsupported) return {400, "BadRequestException"};
   return common_wording(error);
 }
 

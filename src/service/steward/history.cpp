@@ -55,6 +55,18 @@ bool is_about_access(const Change& change) {
   return change.action == "grant" || change.action == "revoke";
 }
 
+/// A rename or a move records it only to decide who may see the old name.
+std::optional<Id> take_old_parent(Change& change) {
+  if (!change.target || !(change.action.starts_with("move-") || change.action.starts_with("rename-"))) {
+    return std::nullopt;
+  }
+  Json details = parse_json(change.details);
+  const Id parent = details.at("old-parent").as_int64();
+  details.as_object().erase("old-parent");
+  change.details = to_text(details);
+  return parent;
+}
+
 /// Decides what a caller sees of each entry.
 class Censor {
  public:
@@ -67,6 +79,7 @@ class Censor {
     if (is_about_access(change) || (change.object != kNoId && !change.target)) {
       return (on_catalog_ & bit(Privilege::catalog_manage_access)) != 0;
     }
+    const std::optional<Id> old_parent = take_old_parent(change);
     if ((on_catalog_ & bit(Privilege::catalog_manage_metadata)) != 0) return true;
     if (change.object == kNoId) {
       return change.tag != kNoId && rights_.may_read({change.tag, change.catalog, Kind::tag, {}});
@@ -74,10 +87,7 @@ class Censor {
     const NodePtr node = view_.get(change.object);
     if (!node || !node->object->live() || !rights_.may_read(*node->object)) return false;
     if (!may_see_inside(change.parent, *node)) change.target->path = view_.path_of(*node->object);
-    if (change.action.starts_with("move-") || change.action.starts_with("rename-")) {
-      const Json details = parse_json(change.details);
-      if (!may_see_inside(details.at("old-parent").as_int64(), *node)) change.details.clear();
-    }
+    if (old_parent && !may_see_inside(*old_parent, *node)) change.details.clear();
     return true;
   }
 

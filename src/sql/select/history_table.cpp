@@ -62,10 +62,7 @@ Cell former_name_cell(Scope& scope, const Row& row) {
 
 Cell change_details_cell(Scope& /*scope*/, const Row& row) {
   if (row.change->details.empty()) return {};
-  Json details = parse_json(row.change->details);
-  // That is for deciding who may see the old name.
-  details.as_object().erase("old-parent");
-  return to_text(details);
+  return row.change->details;
 }
 
 }  // namespace
