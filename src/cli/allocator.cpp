@@ -30,8 +30,9 @@ void restart_with_tuned_allocator() {
   // The cache is read at random, which huge pages make cheaper. Its nodes are loaded by one thread and replaced by
   // another, so with an arena for each thread the freed memory would not be used again.
   const unsigned arenas = std::max(1U, std::thread::hardware_concurrency() / 2);
-  const std::string tunables =
-      fmt::format("glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608:glibc.malloc.arena_max={}", arenas);
+  const std::string tunables = fmt::format(
+      "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=64:glibc.malloc.top_pad=8388608:glibc.malloc.arena_max={}",
+      arenas);
   if (setenv(kVariable, tunables.c_str(), 0) == 0) execv(program.c_str(), arguments.data());
 }
 

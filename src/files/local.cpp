@@ -13,30 +13,12 @@
 #include "files/location.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "runtime/descriptor.hpp"
 
 namespace earmark::files {
 namespace {
 
 constexpr std::size_t kMaxPurgeDepth = 200;
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  int get() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_;
-};
 
 /// One operation on one location. It walks down from the root by descriptors, so that swapping a folder for a link
 /// in the middle of it leads nowhere.

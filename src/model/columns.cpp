@@ -1,5 +1,7 @@
 #include "model/columns.hpp"
 
+#include "model/prefetch.hpp"
+
 namespace earmark {
 
 void Columns::add(FieldId id, std::string_view name, std::string_view type) {
@@ -10,6 +12,11 @@ void Columns::add(FieldId id, std::string_view name, std::string_view type) {
 void Columns::shrink_to_fit() {
   entries_.shrink_to_fit();
   text_.shrink_to_fit();
+}
+
+void Columns::prefetch() const {
+  earmark::prefetch(entries_.data(), entries_.size() * sizeof(Entry));
+  earmark::prefetch(text_.data(), text_.size());
 }
 
 Column Columns::operator[](std::size_t index) const {

@@ -31,6 +31,8 @@ class Columns {
   std::optional<Column> find(std::string_view name) const;
   std::optional<Column> find(FieldId id) const;
   std::size_t heap_bytes() const { return entries_.capacity() * sizeof(Entry) + text_.capacity(); }
+  /// For a find() that will come soon.
+  void prefetch() const;
 
   bool operator==(const Columns&) const = default;
 

@@ -80,7 +80,9 @@ void check_history(Connection& connection, CheckReport& report) {
   decode_every_row(connection, kHistoryTable, decode, report);
   connection.query(kIndexed, {}, [&](const Row& row) {
     if (row.integer(0) == keys) return;
-    report.problems.push_back(fmt::format("The index of history has {} row(s) and should have {}. A backup and a restore rebuild it.", row.integer(0), keys));
+    report.problems.push_back(
+        fmt::format("The index of history has {} row(s) and should have {}. A backup and a restore rebuild it.",
+                    row.integer(0), keys));
   });
 }
 

@@ -5,8 +5,8 @@
 #include <fcntl.h>
 
 #include "model/error.hpp"
-#include "store/descriptor.hpp"
 #include "store/postgres/database.hpp"
+#include "store/private_file.hpp"
 #include "store/sql/schema.hpp"
 #include "store/sqlite/database.hpp"
 
@@ -19,7 +19,7 @@ std::string save_sqlite_copy(Database& database, int version) {
   const std::string partial = copy + ".partial";
   try {
     {
-      const Descriptor private_file(partial, O_WRONLY | O_CREAT | O_TRUNC, "save a copy of the store as");
+      open_private_file(partial, O_WRONLY | O_CREAT | O_TRUNC, "save a copy of the store as");
     }
     database.connect(Role::reader)->query(kCopy, {partial}, {});
     publish_file(partial, copy);

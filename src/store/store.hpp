@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -121,6 +122,8 @@ class Snapshot {
   virtual std::vector<Id> dormant_named(const NameKey& key) = 0;
   /// Objects that went dormant before `time_ms`, the earliest first.
   virtual std::vector<Entry> dormant_before(std::int64_t time_ms, std::size_t limit) = 0;
+  /// A catalog's objects that went dormant at `time_ms` or later, the earliest first.
+  virtual std::vector<Entry> dormant_since(Id catalog, std::int64_t time_ms) = 0;
   /// Who holds any grant on the object.
   virtual std::vector<Id> grantees(Id securable) = 0;
   virtual std::vector<Change> changes(const ChangeQuery& query) = 0;
@@ -152,7 +155,9 @@ class Transaction : public Snapshot {
   virtual std::optional<std::string> claim_locations(Id object, LocationScope scope,
                                                      std::span<const std::string> locations) = 0;
 
-  virtual void append_changes(std::span<const Change> changes) = 0;
+  /// Gives the step that appends the changes, which it no longer needs. It may be called while another thread uses
+  /// the transaction, so that a big write encodes its next rows while the last are sent.
+  virtual std::function<void()> prepare_changes(std::span<const Change> changes) = 0;
   /// Deletes the oldest changes of each catalog from before `time_ms`: `limit` of them, or a few hundred more of the
   /// same write. Returns the highest sequence deleted, or 0.
   virtual std::int64_t prune_changes(std::int64_t time_ms, std::size_t limit) = 0;

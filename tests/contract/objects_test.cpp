@@ -83,6 +83,8 @@ TEST_P(Contract, DormantObjectsFreeTheirNamesAndAreFoundByNameTimeAndUuid) {
   EXPECT_THAT(read()->find({&key, 1}), ElementsAre(7));
   EXPECT_THAT(read()->dormant_named(key), ElementsAre(5, 6));
   EXPECT_THAT(ids(read()->dormant_before(300, 9)), ElementsAre(6, 8));
+  EXPECT_THAT(ids(read()->dormant_since(kCatalog, 200)), ElementsAre(8, 5));
+  EXPECT_THAT(read()->dormant_since(2, 0), IsEmpty());
   EXPECT_THAT(read()->find_by_uuid(kCatalog, "t"), ElementsAre(5, 6, 7));
   EXPECT_THAT(read()->find_by_uuid(2, "t"), IsEmpty());
   EXPECT_THAT(ids(read()->contents(kCatalog, 0, 9)), ElementsAre(7));

@@ -83,57 +83,6 @@ TEST_P(Contract, WritersTakeTurnsWhileReadersSeeWholeCommits) {
   EXPECT_EQ(store_->probe(realm_).revision, kThreads * kRounds);
 }
 
-TEST_P(Contract, HistoryIsReadByCatalogTagAndObjectAndPrunedFromItsStart) {
-  std::vector<Change> changes;
-  changes.reserve(8);
-  for (std::int64_t sequence = 1; sequence <= 8; ++sequence) {
-    changes.push_back({.sequence = sequence,
-                       .time_ms = sequence == 4 ? 1 : sequence * 10,
-                       .catalog = sequence <= 6 ? kCatalog : kNoId,
-                       .tag = 20 + sequence % 2,
-                       .object = 30 + sequence % 3});
-  }
-  changes[0] = {1,
-                2,
-                -3,
-                10,
-                "ann",
-                "set",
-                kCatalog,
-                21,
-                "pii",
-                31,
-                0,
-                9,
-                Target{TargetType::column, {"a\"", "\\"}, "c"},
-                {""},
-                {"x\n", "é"},
-                "{\"k\":1}"};
-  write([&](Transaction& txn) { txn.append_changes(changes); });
-  EXPECT_THAT(read()->changes({.catalog = kCatalog, .limit = 2}), ElementsAre(changes[0], changes[1]));
-
-  const auto sequences = [&](ChangeQuery query) {
-    query.limit = 9;
-    std::vector<std::int64_t> found;
-    for (const Change& change : read()->changes(query)) found.push_back(change.sequence);
-    return found;
-  };
-  EXPECT_THAT(sequences({.catalog = kCatalog, .after = 2, .before = 5, .newest_first = true}), ElementsAre(4, 3));
-  EXPECT_THAT(sequences({.catalog = kCatalog, .after = 1, .tag = 21}), ElementsAre(3, 5));
-  EXPECT_THAT(sequences({.catalog = kCatalog, .before = 6, .tag = 20, .newest_first = true}), ElementsAre(4, 2));
-  EXPECT_THAT(sequences({.catalog = kCatalog, .object = 31, .newest_first = true}), ElementsAre(4, 1));
-  EXPECT_THAT(sequences({.catalog = kCatalog, .tag = 20, .object = 31}), ElementsAre(4));
-
-  write([&](Transaction& txn) { EXPECT_EQ(txn.prune_changes(30, 9), 2); });
-  EXPECT_THAT(sequences({.catalog = kCatalog}), ElementsAre(3, 4, 5, 6));
-  write([&](Transaction& txn) {
-    EXPECT_EQ(txn.prune_changes(30, 9), 0);
-    EXPECT_EQ(txn.prune_changes(999, 1), 7);
-  });
-  EXPECT_THAT(sequences({.catalog = kCatalog}), ElementsAre(4, 5, 6));
-  EXPECT_THAT(sequences({}), ElementsAre(8));
-}
-
 TEST_P(Contract, AssignmentsNeedTheirSchemaVersion) {
   const AssignmentRow row{{5, 1}, 9, "v"};
   write([&](Transaction& txn) {

@@ -43,7 +43,9 @@ def test_each_fixture_is_upgraded_and_served(start_server, earmark, tmp_path, ki
     assert api.tags_of(column) == ({"pii": "email"} if version >= 2 else {})
     api.assign("pii", column, "phone").ok()
     api.assign("pii", column, "other").refused(400)
-    assert api.get(api.earmark("/changes")).ok()["changes"][0]["action"] == "create-tag"
+    changes = api.get(api.earmark("/changes"), params={"tag": "pii"}).ok()["changes"]
+    stored = [["phone"], ["email"]] if version >= 2 else []
+    assert [each["new-values"] for each in changes] == [[], *stored, ["phone"]]
     assert f"schema version {LATEST}" in earmark("check", "--store", url).stdout
     copies = list(tmp_path.glob("old.db.schema-*"))
     assert len(copies) == (kind == "sqlite" and version < LATEST)

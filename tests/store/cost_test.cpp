@@ -18,7 +18,9 @@ const char* const kCrowdRows = R"(
   INSERT INTO grants SELECT 1, n, n, 1 FROM crowd;
   INSERT INTO locations SELECT 2, 's3://b/' || n || '/', 1, n FROM crowd;
   INSERT INTO commits SELECT 1, n, n, n, '' FROM crowd;
-  INSERT INTO changes SELECT 1, 1, n, n, n, n, 9, n, 2, 1, '', '', '', '', '', '', '' FROM crowd;
+  INSERT INTO history SELECT 1, 1, n, n, n, n, '', '[9,' || n || ',2,1,"set","",[],[],["v"],""]
+' FROM crowd;
+  INSERT INTO history_index SELECT 1, 9, n FROM crowd UNION ALL SELECT 1, n, n FROM crowd;
   INSERT INTO assignments SELECT 1, n, 1, 9, 'v' FROM crowd;
   INSERT INTO assignments_aside SELECT 1, 9, n, 1, 'v' FROM crowd;)";
 
@@ -53,6 +55,7 @@ std::vector<std::pair<const char*, std::function<void(Transaction&)>>> small_cal
       {"namespaces", [=](T& txn) { txn.namespaces(1); }},
       {"dormant_named", [=](T& txn) { txn.dormant_named(key); }},
       {"dormant_before", [=](T& txn) { txn.dormant_before(id, 3); }},
+      {"dormant_since", [=](T& txn) { txn.dormant_since(2, 0); }},
       {"grantees", [=](T& txn) { txn.grantees(id); }},
       {"commits", [=](T& txn) { txn.commits(id, 3); }},
       {"changes", [=](T& txn) { txn.changes({.catalog = 1, .after = id, .limit = 3}); }},
@@ -68,7 +71,7 @@ std::vector<std::pair<const char*, std::function<void(Transaction&)>>> small_cal
       {"a rare value", [=](T& txn) { txn.assignments(9, "a", {}, 3); }},
       {"delete_grant", [=](T& txn) { txn.delete_grant(id, {id, Privilege::table_drop}); }},
       {"claim_locations", [=](T& txn) { txn.claim_locations(id, LocationScope::table, {&location, 1}); }},
-      {"prune_changes", [=](T& txn) { txn.prune_changes(id, 3); }},
+      {"prune_changes", [=](T& txn) { txn.prune_changes(id, 1); }},
       {"delete_assignments", [=](T& txn) { txn.delete_assignments({&row, 1}); }},
       {"set_assignments_aside", [=](T& txn) { txn.set_assignments_aside(8); }},
       {"take_assignments_aside", [=](T& txn) { txn.take_assignments_aside(9, 3); }},

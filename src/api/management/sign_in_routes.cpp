@@ -4,7 +4,7 @@
 #include "api/routes.hpp"
 #include "model/text.hpp"
 #include "service/access/authenticator.hpp"
-#include "service/access/encoding.hpp"
+#include "service/core/encoding.hpp"
 
 namespace earmark::api {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "model/text.hpp"
 #include "runtime/log.hpp"
-#include "service/access/encoding.hpp"
 #include "service/access/issuer.hpp"
 #include "service/access/secret_checker.hpp"
 #include "service/access/token_memory.hpp"
 #include "service/access/tokens.hpp"
+#include "service/core/encoding.hpp"
 
 namespace earmark::service {
 namespace {

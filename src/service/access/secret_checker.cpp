@@ -4,8 +4,8 @@
 
 #include "model/text.hpp"
 #include "runtime/log.hpp"
-#include "service/access/encoding.hpp"
 #include "service/access/principals.hpp"
+#include "service/core/encoding.hpp"
 
 namespace earmark::service {
 namespace {

@@ -1,6 +1,6 @@
 #include "service/access/tokens.hpp"
 
-#include "service/access/encoding.hpp"
+#include "service/core/encoding.hpp"
 
 namespace earmark::service {
 namespace {

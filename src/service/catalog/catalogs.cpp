@@ -66,7 +66,7 @@ std::vector<Id> catalog_contents_inside_out(View& view, Id catalog) {
     for (const store::Entry& entry : page) ids.insert(ids.end(), entry.id);
     if (page.size() < kCatalogScanRows) break;
   }
-  for (const store::Entry& entry : view.store().dormant_before(INT64_MAX, INT32_MAX)) ids.insert(ids.end(), entry.id);
+  for (const store::Entry& entry : view.store().dormant_since(catalog, 0)) ids.insert(ids.end(), entry.id);
 
   std::map<Id, Id> parents;
   for (const NodePtr& node : view.get_all(ids)) {

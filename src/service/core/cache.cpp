@@ -8,6 +8,8 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "model/prefetch.hpp"
+
 namespace earmark::service {
 namespace {
 
@@ -22,16 +24,19 @@ std::size_t heap_bytes_of(const std::string& text) {
   return text.capacity() > kInline ? text.capacity() + kAllocatorOverhead : 0;
 }
 
-/// An estimate, which errs high.
-std::size_t footprint_of(const Node& node) {
+/// Both footprints are estimates, which err high.
+std::size_t footprint_of_rows(const Node& node) {
+  std::size_t bytes = node.assignments.capacity() * sizeof(Assignment) + node.grants.capacity() * sizeof(Grant);
+  for (const Assignment& assignment : node.assignments) bytes += heap_bytes_of(assignment.value);
+  return bytes;
+}
+
+std::size_t footprint_of(const Object& object) {
   constexpr std::size_t kBookkeeping = 256;
   constexpr std::size_t kMapNode = 112;
-  const Object& object = *node.object;
   std::size_t bytes = kBookkeeping + sizeof(Node) + sizeof(Object) + object.columns.heap_bytes() +
                       heap_bytes_of(object.name) + heap_bytes_of(object.uuid) + heap_bytes_of(object.location) +
-                      heap_bytes_of(object.metadata_location) + node.assignments.capacity() * sizeof(Assignment) +
-                      node.grants.capacity() * sizeof(Grant);
-  for (const Assignment& assignment : node.assignments) bytes += heap_bytes_of(assignment.value);
+                      heap_bytes_of(object.metadata_location);
   for (const auto& [key, value] : object.properties) bytes += kMapNode + heap_bytes_of(key) + heap_bytes_of(value);
   for (const auto& member : object.extra) bytes += kMapNode + 2 * to_text(member.value()).size();
   if (object.tag) {
@@ -65,8 +70,11 @@ bool has_name(const Object& object, Id parent, Kind space, std::string_view name
 struct Cache::Tables {
   struct Slot {
     NodePtr node;
+    /// The node's, so that one visit to the slot starts to fetch both.
+    const Object* object = nullptr;
     Revision since = 0;
-    std::size_t bytes = 0;
+    std::size_t object_bytes = 0;
+    std::size_t row_bytes = 0;
     /// Set by readers, under the shared lock; spares the node from one round of eviction.
     mutable bool used = false;
   };
@@ -86,6 +94,12 @@ NodePtr Cache::Reader::get(Lens lens, Id id) const {
   if (found == cache_.tables_->nodes.end() || found->second.since > lens.revision) return nullptr;
   const std::atomic_ref<bool> used(found->second.used);
   if (!used.load(std::memory_order_relaxed)) used.store(true, std::memory_order_relaxed);
+  // A node lies in four places. Asked for together, they cost two waits for memory rather than four.
+  const Object& object = *found->second.object;
+  const Node& node = *found->second.node;
+  prefetch(&object, sizeof(Object));
+  prefetch(node.assignments.data(), node.assignments.size() * sizeof(Assignment));
+  object.columns.prefetch();
   return found->second.node;
 }
 
@@ -142,36 +156,37 @@ Cache::Lens Cache::follow(store::Snapshot& snapshot, Lens before) {
 void Cache::fill(Lens lens, std::span<const NodePtr> nodes) {
   if (nodes.empty()) return;
   const std::unique_lock lock(lock_);
-  for (const NodePtr& node : nodes) insert(lens, node, footprint_of(*node));
+  for (const NodePtr& node : nodes) insert(lens, node);
   while (bytes_ > max_bytes_) evict();
 }
 
-void Cache::publish(Lens base, const store::Commit& commit, std::span<const NodePtr> nodes) {
-  // Readers wait for the lock, so nodes are measured before it and freed after it.
-  std::vector<std::size_t> sizes;
-  sizes.reserve(nodes.size());
-  for (const NodePtr& node : nodes) sizes.push_back(footprint_of(*node));
-  std::vector<NodePtr> replaced;
-  replaced.reserve(nodes.size());
+void Cache::publish(Lens base, const store::Commit& commit, std::span<NodePtr> nodes) {
+  // Readers wait for the lock, so rows are measured before it.
+  std::vector<std::size_t> row_bytes;
+  row_bytes.reserve(nodes.size());
+  for (const NodePtr& node : nodes) row_bytes.push_back(footprint_of_rows(*node));
 
   const std::unique_lock lock(lock_);
   // A reader may have seen the commit first. After a fork, the next read finds the way.
   if (base.epoch != epoch_) return;
+  std::vector<bool> replaced(nodes.size());
   if (commit.revision > revision_) {
     if (commit.previous_stamp != stamp_) return;
-    for (std::size_t index = 0; index < nodes.size(); ++index) {
+    for (std::size_t index = 0; commit.touched && index < nodes.size(); ++index) {
       const auto found = tables_->nodes.find(nodes[index]->id());
       // With the same object, only rows changed, and the index of names stands.
-      if (found == tables_->nodes.end() || found->second.node->object != nodes[index]->object) continue;
+      if (found == tables_->nodes.end() || found->second.object != nodes[index]->object.get()) continue;
       Tables::Slot& slot = found->second;
-      bytes_ += sizes[index] - slot.bytes;
-      replaced.push_back(std::move(slot.node));
-      slot = {nodes[index], commit.revision, sizes[index], true};
+      bytes_ += row_bytes[index] - std::exchange(slot.row_bytes, row_bytes[index]);
+      slot.node.swap(nodes[index]);
+      slot.since = commit.revision;
+      slot.used = replaced[index] = true;
     }
     apply(commit);
   }
-  for (std::size_t index = 0; index < nodes.size(); ++index)
-    insert({commit.revision, epoch_}, nodes[index], sizes[index]);
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (!replaced[index]) insert({commit.revision, epoch_}, nodes[index]);
+  }
   while (bytes_ > max_bytes_) evict();
 }
 
@@ -233,9 +248,11 @@ void Cache::move_to(Revision revision, Stamp stamp) {
   if (recent_.size() > kRecentCommits) recent_.pop_front();
 }
 
-void Cache::insert(Lens lens, const NodePtr& node, std::size_t bytes) {
-  if (lens.epoch != epoch_ || touched_at_[touch_slot(node->id())] > lens.revision || bytes > max_bytes_) return;
-  if (!tables_->nodes.try_emplace(node->id(), Tables::Slot{node, lens.revision, bytes}).second) return;
+void Cache::insert(Lens lens, const NodePtr& node) {
+  if (lens.epoch != epoch_ || touched_at_[touch_slot(node->id())] > lens.revision) return;
+  Tables::Slot slot{node, node->object.get(), lens.revision, footprint_of(*node->object), footprint_of_rows(*node)};
+  const std::size_t bytes = slot.object_bytes + slot.row_bytes;
+  if (bytes > max_bytes_ || !tables_->nodes.try_emplace(node->id(), std::move(slot)).second) return;
   if (node->object->live()) tables_->names[name_hash_of(*node->object)] = node->id();
   bytes_ += bytes;
 }
@@ -245,7 +262,7 @@ void Cache::erase(Id id) {
   if (found == tables_->nodes.end()) return;
   const auto name = tables_->names.find(name_hash_of(*found->second.node->object));
   if (name != tables_->names.end() && name->second == id) tables_->names.erase(name);
-  bytes_ -= found->second.bytes;
+  bytes_ -= found->second.object_bytes + found->second.row_bytes;
   tables_->nodes.erase(found);
 }
 

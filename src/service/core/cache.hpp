@@ -61,7 +61,8 @@ class Cache {
   /// Keeps those of `nodes`, read at `lens`, that no later change has touched.
   void fill(Lens lens, std::span<const NodePtr> nodes);
   /// Takes in this server's own commit, made from `base`, with the nodes as it left them.
-  void publish(Lens base, const store::Commit& commit, std::span<const NodePtr> nodes);
+  /// It swaps some for those that they replace, which the caller frees when nobody is waiting.
+  void publish(Lens base, const store::Commit& commit, std::span<NodePtr> nodes);
 
   /// Lists of objects, which may be null. Each stands until a commit touches kShapeId.
   using Listing = std::shared_ptr<const std::vector<store::Entry>>;
@@ -77,7 +78,7 @@ class Cache {
   void apply(const store::Commit& commit);
   void clear(Revision revision);
   void move_to(Revision revision, Stamp stamp);
-  void insert(Lens lens, const NodePtr& node, std::size_t bytes);
+  void insert(Lens lens, const NodePtr& node);
   void erase(Id id);
   void evict();
   void forget_listings();

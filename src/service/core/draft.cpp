@@ -45,8 +45,8 @@ void Draft::undo_write() {
   begin_write();
 }
 
-void Draft::commit() {
-  if (head_.revision == base_.revision) return;
+std::vector<NodePtr> Draft::commit() {
+  if (head_.revision == base_.revision) return {};
   send(assignments_.size(), changes_.size());
   store::Commit record{head_.revision, head_.stamp, base_.stamp, std::nullopt};
   if (touched_.size() <= kMaxListedTouches) record.touched.emplace(touched_.begin(), touched_.end());
@@ -56,6 +56,7 @@ void Draft::commit() {
   nodes.reserve(held_.size());
   for (auto& entry : held_) nodes.push_back(std::move(entry.second));
   cache_.publish(lens_, record, nodes);
+  return nodes;
 }
 
 NodePtr Draft::known(Id id) const {
@@ -196,43 +197,44 @@ store::Transaction& Draft::idle_transaction() {
   return transaction_;
 }
 
-/// Sends that many from the front of each queue: all that earlier writes left there, or all there is.
-void Draft::send(std::size_t assignments, std::size_t changes) {
-  write_rows(idle_transaction(), std::span(assignments_).first(assignments), std::span(changes_).first(changes));
-  assignments_.erase(assignments_.begin(), assignments_.begin() + static_cast<std::ptrdiff_t>(assignments));
+/// Takes that many from the front of each queue: all that earlier writes left there, or all there is.
+/// Gives the step that sends them.
+std::function<void()> Draft::take_rows(std::size_t assignments, std::size_t changes) {
+  const auto end = assignments_.begin() + static_cast<std::ptrdiff_t>(assignments);
+  const auto key = [](const QueuedAssignment& queued) { return std::tuple(queued.row.place, queued.row.tag); };
+  std::stable_sort(assignments_.begin(), end, [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  std::vector<store::AssignmentRow> puts;
+  std::vector<store::AssignmentRow> removals;
+  puts.reserve(assignments);
+  for (auto each = assignments_.begin(); each != end; ++each) {
+    const bool superseded = each + 1 != end && key(each[1]) == key(*each);
+    if (!superseded) (each->remove ? removals : puts).push_back(std::move(each->row));
+  }
+  std::function<void()> append =
+      changes > 0 ? transaction_.prepare_changes(std::span(changes_).first(changes)) : nullptr;
+  assignments_.erase(assignments_.begin(), end);
   changes_.erase(changes_.begin(), changes_.begin() + static_cast<std::ptrdiff_t>(changes));
   mark_.assignments = 0;
   mark_.changes = 0;
+  return [this, puts = std::move(puts), removals = std::move(removals), append = std::move(append)] {
+    if (!removals.empty()) transaction_.delete_assignments(removals);
+    if (!puts.empty()) transaction_.put_assignments(puts);
+    if (append) append();
+  };
+}
+
+void Draft::send(std::size_t assignments, std::size_t changes) {
+  const std::function<void()> step = take_rows(assignments, changes);
+  idle_transaction();
+  step();
 }
 
 /// Sends both queues from another thread, while a big write goes on to fill them again.
 void Draft::send_ahead() {
   open_savepoint();
-  store::Transaction& transaction = idle_transaction();
-  assignments_.swap(assignments_ahead_);
-  changes_.swap(changes_ahead_);
-  sending_ = std::async(std::launch::async,
-                        [this, &transaction] { write_rows(transaction, assignments_ahead_, changes_ahead_); });
-  assignments_.clear();
-  changes_.clear();
-  mark_.assignments = 0;
-  mark_.changes = 0;
-}
-
-void Draft::write_rows(store::Transaction& transaction, std::span<QueuedAssignment> assignments,
-                       std::span<const Change> changes) {
-  const auto key = [](const QueuedAssignment& queued) { return std::tuple(queued.row.place, queued.row.tag); };
-  std::stable_sort(assignments.begin(), assignments.end(),
-                   [&](const auto& a, const auto& b) { return key(a) < key(b); });
-  std::vector<store::AssignmentRow> puts;
-  std::vector<store::AssignmentRow> removals;
-  for (auto each = assignments.begin(); each != assignments.end(); ++each) {
-    const bool superseded = each + 1 != assignments.end() && key(each[1]) == key(*each);
-    if (!superseded) (each->remove ? removals : puts).push_back(std::move(each->row));
-  }
-  if (!removals.empty()) transaction.delete_assignments(removals);
-  if (!puts.empty()) transaction.put_assignments(puts);
-  if (!changes.empty()) transaction.append_changes(changes);
+  std::function<void()> step = take_rows(assignments_.size(), changes_.size());
+  idle_transaction();
+  sending_ = std::async(std::launch::async, std::move(step));
 }
 
 void Draft::bound_memory() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <future>
 #include <span>
 #include <string_view>
@@ -25,8 +26,8 @@ class Draft {
   void begin_write();
   void keep_write();
   void undo_write();
-  /// If anything was kept, makes it durable and then gives it to the cache.
-  void commit();
+  /// If anything was kept, makes it durable and then gives it to the cache. Returns nodes to free later.
+  std::vector<NodePtr> commit();
 
   const store::Head& head() const { return head_; }
   std::int64_t now_ms() const { return now_ms_; }
@@ -64,10 +65,9 @@ class Draft {
   void hold(const NodePtr& node);
   void mark_changed();
   void open_savepoint();
+  std::function<void()> take_rows(std::size_t assignments, std::size_t changes);
   void send(std::size_t assignments, std::size_t changes);
   void send_ahead();
-  static void write_rows(store::Transaction& transaction, std::span<QueuedAssignment> assignments,
-                         std::span<const Change> changes);
   /// Waits for what send_ahead() began.
   store::Transaction& idle_transaction();
   void bound_memory();
@@ -87,9 +87,6 @@ class Draft {
   boost::unordered_flat_map<std::uint64_t, Id> held_names_;
   std::vector<QueuedAssignment> assignments_;
   std::vector<Change> changes_;
-  /// What send_ahead() is sending. It is freed by this thread, which made it.
-  std::vector<QueuedAssignment> assignments_ahead_;
-  std::vector<Change> changes_ahead_;
   std::future<void> sending_;
 
   /// Where the present write began.

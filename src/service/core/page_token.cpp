@@ -5,11 +5,11 @@
 #include <sodium.h>
 
 #include "model/text.hpp"
+#include "service/core/encoding.hpp"
 
 namespace earmark::service {
 namespace {
 
-constexpr int kTokenAlphabet = sodium_base64_VARIANT_URLSAFE_NO_PADDING;
 constexpr std::size_t kNonceBytes = crypto_secretbox_NONCEBYTES;
 constexpr std::size_t kSealBytes = kNonceBytes + crypto_secretbox_MACBYTES;
 /// Positions are padded to a multiple of this, so that a token's length says little.
@@ -43,20 +43,13 @@ std::string seal_page_token(const Realm& realm, std::string_view listing, std::s
   sealed.resize(kSealBytes + padded);
   crypto_secretbox_easy(raw_bytes(sealed) + kNonceBytes, raw_bytes(plain), padded, raw_bytes(sealed),
                         listing_key(realm, listing).data());
-  std::string token(sodium_base64_encoded_len(sealed.size(), kTokenAlphabet), '\0');
-  sodium_bin2base64(token.data(), token.size(), raw_bytes(sealed), sealed.size(), kTokenAlphabet);
-  token.pop_back();
-  return token;
+  return to_base64url(sealed);
 }
 
 std::string open_page_token(const Realm& realm, std::string_view listing, std::string_view token) {
-  std::string sealed(token.size(), '\0');
-  std::size_t size = 0;
-  if (sodium_base642bin(raw_bytes(sealed), sealed.size(), token.data(), token.size(), nullptr, &size, nullptr,
-                        kTokenAlphabet) != 0 ||
-      size <= kSealBytes) {
-    refuse_page_token();
-  }
+  std::string sealed = from_base64url(token).value_or("");
+  std::size_t size = sealed.size();
+  if (size <= kSealBytes) refuse_page_token();
   std::string plain(size - kSealBytes, '\0');
   if (crypto_secretbox_open_easy(raw_bytes(plain), raw_bytes(sealed) + kNonceBytes, size - kNonceBytes,
                                  raw_bytes(sealed), listing_key(realm, listing).data()) != 0 ||

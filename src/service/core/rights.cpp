@@ -61,13 +61,10 @@ Privileges Rights::granted_on(Id id) const {
 Privileges Rights::on(Id id, Id parent) {
   if (root_) return ~Privileges{0};
   if (catalog_roles_.empty()) return 0;
-  if (parent != last_parent_) {
-    Privileges above = 0;
-    for (Id each = parent; each != kNoId; each = view_.at(each)->parent()) above |= granted_on(each);
-    last_parent_ = parent;
-    on_last_parent_ = above;
-  }
-  return on_last_parent_ | granted_on(id);
+  if (parent == kNoId) return granted_on(id);
+  auto& known = on_parents_[static_cast<std::size_t>(parent) % on_parents_.size()];
+  if (known.first != parent) known = {parent, on(parent, view_.at(parent)->parent())};
+  return known.second | granted_on(id);
 }
 
 void Rights::require(Privilege privilege, const Object& object) {

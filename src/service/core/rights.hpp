@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -51,9 +52,8 @@ class Rights {
   bool root_ = false;
   bool service_admin_ = false;
   std::vector<NodePtr> catalog_roles_;
-  /// Listings ask about siblings in a row.
-  Id last_parent_ = kNoId;
-  Privileges on_last_parent_ = 0;
+  /// What holds on the parents lately asked about, by a hash of the id. Listings and batches repeat them.
+  std::array<std::pair<Id, Privileges>, 16> on_parents_{};
   std::optional<std::vector<Id>> above_grants_;
 };
 

@@ -51,6 +51,7 @@ void Writer::run() {
     settle(group);
     for (Job& job : group) job.done(std::move(job.error));
     follower_.announce();
+    replaced_ = std::vector<NodePtr>();
   }
 }
 
@@ -148,7 +149,7 @@ void Writer::attempt(std::span<Job> group) {
       draft.keep_write();
     }
   }
-  draft.commit();
+  replaced_ = draft.commit();
 }
 
 }  // namespace earmark::service

@@ -45,6 +45,8 @@ class Writer {
   const Options& options_;
   Cache& cache_;
   Follower& follower_;
+  /// What the last commit put out of the cache. Freeing it waits until the group has been answered.
+  std::vector<NodePtr> replaced_;
   std::mutex mutex_;
   std::condition_variable work_;
   std::deque<Job> queue_;

@@ -12,16 +12,14 @@ constexpr std::size_t kHoldingsPerRead = 2000;
 
 using ObjectsById = std::map<Id, std::shared_ptr<const Object>>;
 
-void load_mirrored(View& view, Id catalog, std::span<const store::Entry> entries, ObjectsById& objects) {
+void load_mirrored(View& view, std::span<const store::Entry> entries, ObjectsById& objects) {
   std::vector<Id> ids;
   for (const store::Entry& entry : entries) {
     if (entry.kind == Kind::namespace_ || entry.kind == Kind::table || entry.kind == Kind::view) {
       ids.push_back(entry.id);
     }
   }
-  for (const Node& node : view.store().load(ids)) {
-    if (node.object->catalog == catalog) objects.emplace(node.id(), node.object);
-  }
+  for (const Node& node : view.store().load(ids)) objects.emplace(node.id(), node.object);
 }
 
 }  // namespace
@@ -31,17 +29,14 @@ Holdings read_holdings(const Caller& system, Id catalog) {
   Holdings holdings;
   holdings.revision = read(system, [&](View& view) {
     // Displaced objects sort after all others that are dormant.
-    constexpr std::size_t kAll = INT32_MAX;
-    const std::vector<store::Entry> dormant = view.store().dormant_before(kDisplacedMs + 1, kAll);
-    const std::size_t others = view.store().dormant_before(kDisplacedMs, kAll).size();
-    load_mirrored(view, catalog, std::span(dormant).subspan(others), objects);
+    load_mirrored(view, view.store().dormant_since(catalog, kDisplacedMs), objects);
     return view.revision();
   });
   Id after = kNoId;
   do {
     after = read(system, [&](View& view) {
       const std::vector<store::Entry> entries = view.store().contents(catalog, after, kHoldingsPerRead);
-      load_mirrored(view, catalog, entries, objects);
+      load_mirrored(view, entries, objects);
       return entries.size() < kHoldingsPerRead ? kNoId : entries.back().id;
     });
   } while (after != kNoId);

@@ -3,8 +3,6 @@
 
 #include <array>
 
-#include "model/text.hpp"
-
 namespace earmark::service {
 
 void Faults::add(std::size_t index, const Error& error) {
@@ -37,8 +35,9 @@ std::size_t Batch::next_index() {
 void Batch::add_row(std::string_view tag, const Target& target, bool remove, std::string value) {
   const auto index = static_cast<std::uint32_t>(next_index());
   const TargetType type = target.type == TargetType::column ? TargetType::table_like : target.type;
-  const auto [object, is_new] = object_numbers_.try_emplace(static_cast<char>(type) + join(target.path, "\x1f"),
-                                                            static_cast<std::uint32_t>(objects_.size()));
+  key_.assign(1, static_cast<char>(type));
+  for (const std::string& level : target.path) key_.append(level) += '\x1f';
+  const auto [object, is_new] = object_numbers_.try_emplace(key_, static_cast<std::uint32_t>(objects_.size()));
   if (is_new) objects_.push_back({type, target.path, {}});
   auto number = tag_numbers_.find(tag);
   if (number == tag_numbers_.end()) {

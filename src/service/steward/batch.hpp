@@ -93,6 +93,7 @@ class Batch {
   std::vector<std::string> tags_;
   std::vector<Id> likely_ids_;
   boost::unordered_flat_map<std::string, std::uint32_t> object_numbers_;
+  std::string key_;
   std::map<std::string, std::uint32_t, std::less<>> tag_numbers_;
 };
 

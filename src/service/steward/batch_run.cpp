@@ -23,7 +23,7 @@ class BatchRun {
     if (mirrors != nullptr && mirrors->follows(*caller.realm, catalog)) {
       std::vector<Target> targets;
       for (const Batch::Row& row : batch.rows_) {
-        if (!row.remove) targets.push_back(target_of_row(batch, row));
+        if (!row.remove) aim_at(batch, row, targets.emplace_back());
       }
       mirrors->discover(caller, catalog, targets);
     }
@@ -39,7 +39,8 @@ class BatchRun {
       : txn_(txn),
         catalog_(require_tag_catalog(txn, catalog, Manner::discreet)),
         batch_(batch),
-        faults_(batch.faults_) {}
+        faults_(batch.faults_),
+        tags_(batch.tags_.size()) {}
 
   BatchResult run() {
     const Revision found = txn_.revision();
@@ -83,9 +84,11 @@ class BatchRun {
     std::move(sorted.begin(), sorted.end(), rows.begin());
   }
 
-  static Target target_of_row(const Batch& batch, const Batch::Row& row) {
-    const Target& object = batch.objects_[row.object];
-    return {row.column.empty() ? object.type : TargetType::column, object.path, row.column};
+  /// Reuses the memory of `target`.
+  static void aim_at(const Batch& batch, const Batch::Row& row, Target& target) {
+    target = batch.objects_[row.object];
+    if (!row.column.empty()) target.type = TargetType::column;
+    target.column = row.column;
   }
 
   template <typename Action>
@@ -136,6 +139,7 @@ class BatchRun {
     for (const Batch::Row& row : rows) {
       if (const Id id = batch_.likely_ids_[row.object]; id != kNoId) ids.push_back(id);
     }
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     txn_.get_all(ids);
   }
 
@@ -144,37 +148,50 @@ class BatchRun {
     for (const Batch::Row& row : rows) noting_fault(row.index, [&] { apply_row(row); });
   }
 
+  /// Sets target_ too. Neighbouring rows often name one object, which is then looked up once.
+  NodePtr require_object_of(const Batch::Row& row) {
+    const TargetType last_type = target_.type;
+    aim_at(batch_, row, target_);
+    if (last_ && last_->first == row.object && target_.type == last_type) return txn_.at(last_->second);
+    last_.reset();
+    NodePtr node = require_object(txn_, catalog_, target_, Manner::discreet);
+    last_ = {row.object, node->id()};
+    return node;
+  }
+
   void apply_row(const Batch::Row& row) {
-    const Target target = target_of_row(batch_, row);
-    const std::string& tag = batch_.tags_[row.tag];
+    const std::string& name = batch_.tags_[row.tag];
     check_text("A tag value", row.value, kMaxValueBytes);
-    const Slot slot =
-        require_slot(txn_, catalog_, tag, target, row.remove ? Verb::detach : Verb::attach, Manner::discreet);
+    NodePtr node = require_object_of(row);
+    if (!tags_[row.tag])
+      tags_[row.tag] = require_child(txn_, catalog_->id(), Kind::tag, name, Manner::discreet)->object;
+    const Object& tag = *tags_[row.tag];
+    const store::Place place = require_place(txn_, tag, *node, target_, row.remove ? Verb::detach : Verb::attach);
     Values old_values;
-    if (const NodePtr node = txn_.at(slot.place.object);
-        const auto* old = node->value_of(slot.place.field, slot.tag->id)) {
-      old_values.push_back(*old);
-    }
+    if (const auto* old = node->value_of(place.field, tag.id)) old_values.push_back(*old);
+    // A node that is held would be copied for each row.
+    node.reset();
     // A stored value passes even if it is no longer allowed, so that an export can be imported.
     if (row.remove ? old_values.empty() : !old_values.empty() && old_values.front() == row.value) {
       ++result_.unchanged;
       return;
     }
-    if (!row.remove) slot.tag->tag->check_assignable(tag, target.type, row.value);
+    if (!row.remove) tag.tag->check_assignable(name, target_.type, row.value);
     if (!faults_.empty()) return;
     using enum Difference::Effect;
     const Difference::Effect effect = row.remove ? removed : old_values.empty() ? added : changed;
     if (row.remove) {
-      txn_.unset(*slot.tag, slot.place);
+      txn_.unset(tag, place);
     } else {
-      txn_.set(*slot.tag, slot.place, row.value);
+      txn_.set(tag, place, row.value);
     }
     if (count(row.index, effect)) {
-      describe({row.index, effect, tag, target, std::move(old_values), row.remove ? Values() : Values{row.value}});
+      describe({row.index, effect, name, target_, std::move(old_values), row.remove ? Values() : Values{row.value}});
     }
   }
 
   void apply_tag_change(const Batch::TagChange& change) {
+    std::fill(tags_.begin(), tags_.end(), nullptr);
     Difference::Effect effect = Difference::Effect::added;
     if (const auto* definition = std::get_if<TagDefinition>(&change.change)) {
       create_tag(txn_, catalog_, change.name, *definition);
@@ -209,6 +226,11 @@ class BatchRun {
   const NodePtr catalog_;
   const Batch& batch_;
   Faults faults_;
+  /// By their numbers in the batch, those found since the last change to a definition.
+  std::vector<std::shared_ptr<const Object>> tags_;
+  Target target_;
+  /// The number and id of the object last found.
+  std::optional<std::pair<std::uint32_t, Id>> last_;
   BatchResult result_;
   std::map<std::size_t, Difference> differences_;
 };

@@ -3,14 +3,26 @@
 #include "model/text.hpp"
 
 namespace earmark::service {
+namespace {
+
+struct Slot {
+  std::shared_ptr<const Object> tag;
+  store::Place place;
+};
 
 Slot require_slot(View& view, const NodePtr& catalog, std::string_view tag, const Target& target, Verb verb,
                   Manner manner) {
   const NodePtr object = require_object(view, catalog, target, manner);
   const NodePtr definition = require_child(view, catalog->id(), Kind::tag, tag, manner);
-  view.rights().require(verb, *definition->object);
-  view.rights().require(verb, *object->object);
-  return {definition->object, {object->id(), require_field(*object, target)}};
+  return {definition->object, require_place(view, *definition->object, *object, target, verb)};
+}
+
+}  // namespace
+
+store::Place require_place(View& view, const Object& tag, const Node& object, const Target& target, Verb verb) {
+  view.rights().require(verb, tag);
+  view.rights().require(verb, *object.object);
+  return {object.id(), require_field(object, target)};
 }
 
 Outcome assign(Txn& txn, const NodePtr& catalog, std::string_view tag, const Target& target, std::string_view value,

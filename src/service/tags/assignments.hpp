@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string_view>
 
 #include "service/core/realm.hpp"
@@ -8,15 +7,8 @@
 
 namespace earmark::service {
 
-/// A tag and a place where the caller may set or unset it.
-struct Slot {
-  std::shared_ptr<const Object> tag;
-  store::Place place;
-};
-
-/// Finds both and checks both privileges. `verb` is attach or detach.
-Slot require_slot(View& view, const NodePtr& catalog, std::string_view tag, const Target& target, Verb verb,
-                  Manner manner);
+/// Checks both privileges, and finds where in `object` the target lies. `verb` is attach or detach.
+store::Place require_place(View& view, const Object& tag, const Node& object, const Target& target, Verb verb);
 
 /// Sets or replaces the target's value. Setting the same value again records nothing.
 Outcome assign(Txn& txn, const NodePtr& catalog, std::string_view tag, const Target& target, std::string_view value,

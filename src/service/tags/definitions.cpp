@@ -173,9 +173,8 @@ NodePtr undrop_tag(Txn& txn, const NodePtr& catalog, std::string_view name) {
 
 std::vector<NodePtr> dropped_tags(View& view, const NodePtr& catalog) {
   if (!view.rights().has(Privilege::catalog_manage_metadata, *catalog->object)) return {};
-  std::vector<store::Entry> entries = view.store().dormant_before(INT64_MAX, INT32_MAX);
-  std::erase_if(entries,
-                [&](const store::Entry& each) { return each.kind != Kind::tag || each.parent != catalog->id(); });
+  std::vector<store::Entry> entries = view.store().dormant_since(catalog->id(), 0);
+  std::erase_if(entries, [](const store::Entry& each) { return each.kind != Kind::tag; });
   std::vector<NodePtr> tags = view.nodes_of(entries);
   std::erase_if(tags, [&](const NodePtr& tag) { return !within_retention(view, *tag->object); });
   std::reverse(tags.begin(), tags.end());

@@ -9,7 +9,7 @@
 #include "model/error.hpp"
 #include "model/limits.hpp"
 #include "runtime/environment.hpp"
-#include "store/descriptor.hpp"
+#include "store/private_file.hpp"
 
 namespace earmark::store {
 namespace {
@@ -35,7 +35,7 @@ ArchiveWriter::ArchiveWriter(std::filesystem::path path)
   if (std::filesystem::exists(path_) && !is_empty_or_archive(path_)) {
     fail(ErrorKind::invalid, "{} exists and is not a backup, so it was left alone. Name another file.", path_.string());
   }
-  const Descriptor created(partial_, O_WRONLY | O_CREAT | O_EXCL, "write");
+  open_private_file(partial_, O_WRONLY | O_CREAT | O_EXCL, "write");
   file_.reset(gzopen(partial_.c_str(), "wb1e"));
   if (!file_) fail_on_file("write", path_);
 }

@@ -37,8 +37,8 @@ inline constexpr TableShape kObjectsTable{
 inline constexpr TableShape kGrantsTable{"grants", "iiii", "realm, grantee, securable, privilege", 4};
 inline constexpr TableShape kLocationsTable{"locations", "itii", "scope, location, realm, object", 2};
 inline constexpr TableShape kCommitsTable{"commits", "iiiit", "realm, revision, stamp, previous_stamp, touched", 2};
-inline constexpr TableShape kHistoryTable{
-    "history", "iiiiiitt", "realm, catalog, sequence, revision, stamp, time_ms, principal, entries", 3};
+inline constexpr TableShape kHistoryTable{"history", "iiiiiitt",
+                                          "realm, catalog, sequence, revision, stamp, time_ms, principal, entries", 3};
 inline constexpr TableShape kHistoryIndexTable{
     "history_index", "iii", "realm, id, sequence", 3, kCatalogSchema, "recent_history_index", "all_history_index"};
 inline constexpr TableShape kAssignmentsTable{

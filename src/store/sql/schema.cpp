@@ -14,7 +14,8 @@ namespace {
 constexpr std::int64_t kSqliteApplicationId = 0x456d726b;
 
 /// Never edit a migration that has been released: add one. There are no foreign keys, since each would cost every
-/// write a look-up; `earmark check` verifies the references instead.
+/// write a look-up; `earmark check` verifies the references instead. An assignment's value is never NULL, but
+/// saying so would triple the cost of a batch: see Statement::insert_each.
 constexpr std::array<std::string_view, kLatestSchema> kMigrations{
     R"(CREATE TABLE schema_versions (
   version INTEGER NOT NULL PRIMARY KEY
@@ -51,6 +52,7 @@ CREATE INDEX namespaces_by_catalog ON objects (realm, catalog, name, id) WHERE k
 CREATE INDEX objects_by_uuid ON objects (realm, catalog, uuid, id) WHERE uuid <> '';
 CREATE INDEX dormant_by_name ON objects (realm, parent, space, name, dormant_ms, id) WHERE dormant_ms <> 0;
 CREATE INDEX dormant_by_time ON objects (realm, dormant_ms, id) WHERE dormant_ms <> 0;
+CREATE INDEX dormant_by_catalog ON objects (realm, catalog, dormant_ms, id) WHERE dormant_ms <> 0;
 CREATE TABLE grants (
   realm INTEGER NOT NULL,
   grantee {long} NOT NULL,
@@ -98,7 +100,7 @@ CREATE TABLE history_index (
   object {long} NOT NULL,
   field INTEGER NOT NULL,
   tag {long} NOT NULL,
-  value {text} NOT NULL,
+  value {text},
   PRIMARY KEY (realm, object, field, tag)
 ){clustered};
 CREATE INDEX assignments_by_tag ON assignments (realm, tag, object, field);
@@ -128,7 +130,7 @@ CREATE VIEW all_history_index AS SELECT * FROM history_index UNION ALL SELECT * 
   object {long} NOT NULL,
   field INTEGER NOT NULL,
   tag {long} NOT NULL,
-  value {text} NOT NULL,
+  value {text},
   PRIMARY KEY (realm, object, field, tag)
 ){clustered};
 CREATE VIEW all_assignments AS

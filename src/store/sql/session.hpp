@@ -22,6 +22,7 @@ class SqlSession final : public Transaction {
   std::vector<Entry> namespaces(Id catalog) override;
   std::vector<Id> dormant_named(const NameKey& key) override;
   std::vector<Entry> dormant_before(std::int64_t time_ms, std::size_t limit) override;
+  std::vector<Entry> dormant_since(Id catalog, std::int64_t time_ms) override;
   std::vector<Id> grantees(Id securable) override;
   std::vector<Change> changes(const ChangeQuery& query) override;
   std::vector<Commit> commits(Revision after, std::size_t limit) override;
@@ -34,7 +35,7 @@ class SqlSession final : public Transaction {
   void delete_grant(Id grantee, const Grant& grant) override;
   std::optional<std::string> claim_locations(Id object, LocationScope scope,
                                              std::span<const std::string> locations) override;
-  void append_changes(std::span<const Change> changes) override;
+  std::function<void()> prepare_changes(std::span<const Change> changes) override;
   std::int64_t prune_changes(std::int64_t time_ms, std::size_t limit) override;
   void put_assignments(std::span<const AssignmentRow> rows) override;
   void delete_assignments(std::span<const AssignmentRow> rows) override;

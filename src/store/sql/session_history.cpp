@@ -32,24 +32,28 @@ Statement select_run_ends(std::string_view table, std::string_view column, std::
 
 }  // namespace
 
-void SqlSession::append_changes(std::span<const Change> changes) {
+std::function<void()> SqlSession::prepare_changes(std::span<const Change> changes) {
   static const Statement kInsert = kHistoryTable.insert();
   static const Statement kIndex = kHistoryIndexTable.insert();
   static const Statement kIndexRecent = kHistoryIndexTable.recent().insert();
-  std::vector<std::pair<const Change*, std::string>> runs;
+  const Statement* index = goes_to_recent(changes.size()) ? &kIndexRecent : &kIndex;
+  std::vector<std::pair<Change, std::string>> runs;
   IndexKeys keys;
-  for (std::span<const Change> rest = changes; !rest.empty();) {
-    auto& [last, text] = runs.emplace_back();
-    const std::size_t length = encode_run(rest, text);
-    last = &rest[length - 1];
-    rest = rest.subspan(length);
-    add_index_keys(text, last->sequence, keys);
+  while (!changes.empty()) {
+    std::string text;
+    const std::size_t length = encode_run(changes, text);
+    add_index_keys(text, changes[length - 1].sequence, keys);
+    runs.emplace_back(changes[length - 1], std::move(text));
+    changes = changes.subspan(length);
   }
-  connection().send_each(kInsert, runs.size(), [&](std::size_t at, Cells& cells) {
-    const auto& [last, text] = runs[at];
-    cells = {realm_, last->catalog, last->sequence, last->revision, last->stamp, last->time_ms, last->principal, text};
-  });
-  send_index_keys(connection(), goes_to_recent(changes.size()) ? kIndexRecent : kIndex, realm_, keys);
+  if (index == &kIndex) std::sort(keys.begin(), keys.end());
+  return [this, index, runs = std::move(runs), keys = std::move(keys)] {
+    connection().send_each(kInsert, runs.size(), [&](std::size_t at, Cells& cells) {
+      const auto& [last, text] = runs[at];
+      cells = {realm_, last.catalog, last.sequence, last.revision, last.stamp, last.time_ms, last.principal, text};
+    });
+    send_index_keys(connection(), *index, realm_, keys);
+  };
 }
 
 /// The keys of the first runs that may hold what the query wants, whose last entries lie within its bounds.
@@ -70,12 +74,11 @@ void SqlSession::read_runs(std::span<const std::int64_t> ends, const ChangeQuery
   const auto wanted = [&](Id tag, Id object) {
     return (query.tag == kNoId || tag == query.tag) && (query.object == kNoId || object == query.object);
   };
-  // A run may hold one entry or hundreds, so it starts with few. Rows come in the order of their keys in `ends`.
-  for (std::size_t portion = 2; !ends.empty() && found.size() < query.limit;
-       portion = std::min(portion * 4, kMostRunsLoaded)) {
-    const std::size_t count = std::min(portion, ends.size());
+  for (std::size_t done = 0; done < ends.size() && found.size() < query.limit;) {
+    // A run may hold one entry or hundreds, so the portions start small and double.
+    const std::size_t count = std::min({done + 1, kMostRunsLoaded, ends.size() - done});
     connection().send_each(
-        kSelect, count, [&](std::size_t at, Cells& cells) { cells = {realm_, query.catalog, ends[at]}; },
+        kSelect, count, [&](std::size_t at, Cells& cells) { cells = {realm_, query.catalog, ends[done + at]}; },
         [&](const Row& row) {
           if (found.size() == query.limit) return;
           std::vector<Change> run = decode_run(row, wanted);
@@ -86,7 +89,7 @@ void SqlSession::read_runs(std::span<const std::int64_t> ends, const ChangeQuery
           }
         });
     connection().wait();
-    ends = ends.subspan(count);
+    done += count;
   }
 }
 
@@ -131,7 +134,7 @@ std::int64_t SqlSession::prune_catalog(Id catalog, std::int64_t time_ms, std::si
       entries += static_cast<std::size_t>(std::ranges::count(row.text(2), '\n'));
       add_index_keys(row.text(2), last, keys);
     });
-    going = going && last != after;
+    going = going && last != after && entries < limit;
   }
   if (last > 0) connection().send(kDelete, {realm_, catalog, last});
   send_index_keys(connection(), kUnindex, realm_, keys);

@@ -138,6 +138,14 @@ std::vector<Entry> SqlSession::dormant_before(std::int64_t time_ms, std::size_t 
   return select_entries(kSelect, {realm_, time_ms, row_limit(limit)});
 }
 
+std::vector<Entry> SqlSession::dormant_since(Id catalog, std::int64_t time_ms) {
+  static const Statement kSelect(
+      "iii",
+      "SELECT id, parent, kind, name FROM objects WHERE realm = $1 AND catalog BETWEEN $2 AND $2 "
+      "AND dormant_ms <> 0 AND dormant_ms >= $3 ORDER BY catalog, dormant_ms, id");
+  return select_entries(kSelect, {realm_, catalog, time_ms});
+}
+
 std::vector<Id> SqlSession::grantees(Id securable) {
   static const Statement kSelect(
       "ii", "SELECT grantee FROM grants WHERE realm = $1 AND securable BETWEEN $2 AND $2 ORDER BY securable, grantee");

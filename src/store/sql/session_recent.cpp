@@ -18,7 +18,8 @@ void settle_ids(Connection& connection, RealmId realm, int schema_version, Id fr
   static const Statement kMoveIndex("iii",
                                     "INSERT OR FAIL INTO history_index SELECT realm, id, sequence "
                                     "FROM recent_history_index WHERE realm = $1 AND id BETWEEN $2 AND $3");
-  static const Statement kClearIndex("iii", "DELETE FROM recent_history_index WHERE realm = $1 AND id BETWEEN $2 AND $3");
+  static const Statement kClearIndex("iii",
+                                     "DELETE FROM recent_history_index WHERE realm = $1 AND id BETWEEN $2 AND $3");
   static const Statement kReplaceValues(
       "iii",
       "UPDATE OR FAIL assignments AS a SET value = r.value FROM recent_assignments r "

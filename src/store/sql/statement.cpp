@@ -104,10 +104,11 @@ Statement Statement::insert_each(std::string_view types, std::string_view into, 
   Statement statement = for_each_row(
       types, fmt::format("INSERT INTO {} VALUES ({}) {}", into, parameter_list("$", types.size()), on_conflict),
       fmt::format("INSERT INTO {} SELECT * FROM {} {}", into, unnested_parameters(types.size()), on_conflict));
-  if (!on_conflict.empty()) return statement;
-  // OR FAIL spares SQLite a copy of each page for undoing one statement, which an upsert cannot avoid.
+  // OR FAIL spares SQLite a copy of each page for undoing one statement. An upsert is spared it only if the columns
+  // that it updates have no constraint.
   const std::string row = '(' + join(std::vector<std::string>(types.size(), "?"), ",") + ')';
-  statement.wide_ = fmt::format("INSERT OR FAIL INTO {} VALUES {}", into, join(std::vector(kWideRows, row), ","));
+  statement.wide_ =
+      fmt::format("INSERT OR FAIL INTO {} VALUES {} {}", into, join(std::vector(kWideRows, row), ","), on_conflict);
   return statement;
 }
 

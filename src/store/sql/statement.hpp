@@ -41,7 +41,7 @@ class Statement {
   std::size_t id() const { return id_; }
   const std::string& types() const { return types_; }
   const std::string& text(Dialect dialect) const { return dialect == Dialect::sqlite ? sqlite_ : postgres_; }
-  /// For SQLite, a plain insert of kWideRows rows at once; otherwise empty.
+  /// For SQLite, an insert of kWideRows rows at once; otherwise empty.
   const std::string& wide_text() const { return wide_; }
   static constexpr std::size_t kWideRows = 32;
   bool takes_arrays() const { return takes_arrays_; }

@@ -6,9 +6,10 @@
 #include <sys/file.h>
 
 #include "model/error.hpp"
-#include "store/descriptor.hpp"
+#include "store/private_file.hpp"
 #include "store/sql/schema.hpp"
 #include "store/sqlite/checkpointer.hpp"
+#include "store/sqlite/gathering_vfs.hpp"
 #include "store/sqlite/memory_vfs.hpp"
 
 namespace earmark::store {
@@ -33,7 +34,7 @@ class SqliteDatabase final : public Database {
       }
       std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), error);
       // It holds secrets. SQLite gives its log the same mode.
-      const Descriptor created(path_, O_WRONLY | O_CREAT, "create the store");
+      open_private_file(path_, O_WRONLY | O_CREAT, "create the store");
     }
     // Before anything is changed, so that a stranger's file or a newer store is left as it was.
     read_schema_version(*this, *open());
@@ -48,9 +49,10 @@ class SqliteDatabase final : public Database {
   std::unique_ptr<Connection> connect(Role role) override {
     auto connection = open();
     if (role == Role::writer) {
+      // Most commits walk the whole page cache, so a larger one makes single writes slower.
+      connection->script("PRAGMA cache_size = -16384");
       // Debian's build overwrites freed pages by default, which doubles the cost of a big delete.
-      connection->script(
-          "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 167772160; PRAGMA secure_delete = FAST");
+      connection->script("PRAGMA journal_size_limit = 167772160; PRAGMA secure_delete = FAST");
       if (checkpointer_) checkpointer_->watch(*connection);
     }
     return connection;
@@ -58,15 +60,15 @@ class SqliteDatabase final : public Database {
 
  private:
   std::unique_ptr<SqliteConnection> open() const {
-    auto connection = std::make_unique<SqliteConnection>(path_, vfs_ ? vfs_->name() : nullptr);
+    auto connection = std::make_unique<SqliteConnection>(path_, vfs_ ? vfs_->name() : gathering_vfs());
     connection->script("PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF");
     return connection;
   }
 
   /// On a file of its own: closing any descriptor of the database would drop SQLite's locks on it.
   void lock() {
-    lock_ = Descriptor(path_ + ".lock", O_RDWR | O_CREAT, "lock the store with");
-    if (::flock(lock_.number(), LOCK_EX | LOCK_NB) == 0) return;
+    lock_ = open_private_file(path_ + ".lock", O_RDWR | O_CREAT, "lock the store with");
+    if (::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
     if (errno != EWOULDBLOCK) fail_on_file("lock the store", path_);
     fail(ErrorKind::unavailable,
          "Another Earmark server is already using {}. Stop it first, or use another --data folder. Several servers "

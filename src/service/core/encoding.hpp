@@ -6,7 +6,7 @@
 
 #include "model/json.hpp"
 
-/// The encodings and the one keyed hash that sign-in uses.
+/// The encodings and the one keyed hash that sign-in and page tokens use.
 namespace earmark::service {
 
 /// Unpadded and URL-safe, as in a JWT.

@@ -1,4 +1,4 @@
-#include "service/access/encoding.hpp"
+#include "service/core/encoding.hpp"
 
 #include <charconv>
 
