@@ -5,6 +5,7 @@
 #include <deque>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -39,6 +40,11 @@ class SocketStream final : public Stream, public std::enable_shared_from_this<So
 
   void read(std::span<char> into) override {
     const asio::mutable_buffer buffer(into.data(), into.size());
+    if (std::exchange(just_sent_, false)) {
+      // Asio tries a read at once, and the next request cannot have come yet. After the other clients' turns it may.
+      running_ = true;
+      return asio::post(socket_.get_executor(), [self = shared_from_this(), into] { self->read(into); });
+    }
     if (!tls_ || finished_) return socket_.async_read_some(buffer, ending());
     secure([this, buffer] { tls_->async_read_some(buffer, ending()); });
   }
@@ -52,6 +58,7 @@ class SocketStream final : public Stream, public std::enable_shared_from_this<So
   std::size_t write_now(std::string_view bytes) override {
     // A failure shows again in the write() that follows.
     Code ignored;
+    just_sent_ = !tls_;
     return tls_ ? 0 : socket_.write_some(asio::const_buffer(bytes.data(), bytes.size()), ignored);
   }
 
@@ -99,6 +106,7 @@ class SocketStream final : public Stream, public std::enable_shared_from_this<So
   std::shared_ptr<Owner> owner_;
   bool greeted_ = false;
   bool finished_ = false;
+  bool just_sent_ = false;
   bool running_ = false;
   bool closed_ = false;
 };
