@@ -19,8 +19,9 @@ std::vector<std::string> Router::add(Method method, std::string_view pattern) {
     std::vector<Node>& children = node->children;
     auto child =
         std::find_if(children.begin(), children.end(), [&](const Node& each) { return each.literal == literal; });
-    if (child == children.end())
+    if (child == children.end()) {
       child = children.insert(literal ? children.begin() : children.end(), {.literal = literal});
+    }
     node = &*child;
   }
   std::optional<std::size_t>& route = node->routes.at(static_cast<std::size_t>(method));

@@ -25,8 +25,9 @@ std::string decode_url_part(std::string_view encoded, bool plus_is_space) {
     decoded += static_cast<char>(byte);
     at += 2;
   }
-  if (!is_text(decoded))
+  if (!is_text(decoded)) {
     fail(ErrorKind::invalid, "'{}' in the URL is not valid UTF-8, or holds NUL.", printable(encoded));
+  }
   return decoded;
 }
 

@@ -36,8 +36,9 @@ class TreeBuilder {
   bool on_object_begin(Code&) { return open(JsonObject(streaming_ ? kUsualMembers : 0, storage())); }
   bool on_object_end(std::size_t, Code&) { return close(); }
   bool on_array_begin(Code&) {
-    if (each_ == nullptr || open_.size() != 1 || !open_[0]->is_object() || key_ != streamed_key_)
+    if (each_ == nullptr || open_.size() != 1 || !open_[0]->is_object() || key_ != streamed_key_) {
       return open(JsonArray(storage()));
+    }
     // It stays empty in the tree, and its elements are built in element_.
     open(JsonArray());
     streaming_ = true;

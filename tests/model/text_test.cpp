@@ -24,8 +24,9 @@ rc::Gen<std::string> awkward_text() {
 }
 
 TEST(Text, OnlyWellFormedUtf8WithoutNulIsText) {
-  for (const char* good : {"", "abc", "\xc3\xa9", "\xe2\x82\xac", "\xf4\x8f\xbf\xbf"})
+  for (const char* good : {"", "abc", "\xc3\xa9", "\xe2\x82\xac", "\xf4\x8f\xbf\xbf"}) {
     EXPECT_TRUE(is_text(good)) << good;
+  }
   for (const char* bad :
        {"\x80", "\xc0\x80", "\xc3", "\xe0\x80\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe2\x82x"}) {
     EXPECT_FALSE(is_text(bad)) << printable(bad);

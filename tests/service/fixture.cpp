@@ -33,8 +33,9 @@ Target Lake::add_table(const Path& path, const std::vector<std::string>& columns
       parent = (found ? found : txn.create({.parent = parent, .kind = Kind::namespace_, .name = level}))->id();
     }
     Object table{.parent = parent, .kind = Kind::table, .name = path.back()};
-    for (const std::string& name : columns)
+    for (const std::string& name : columns) {
       table.columns.add(static_cast<FieldId>(table.columns.size() + 1), name, "string");
+    }
     txn.create(table);
   });
   return table_at(path);

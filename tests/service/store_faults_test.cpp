@@ -29,8 +29,9 @@ std::string whole_state(Lake& lake) {
                            node.grants.size());
       const NodePtr cached = lake.read([&](service::View& view, const NodePtr&) { return view.get(id); });
       EXPECT_TRUE(cached && cached->object->version == node.object->version && cached->assignments == node.assignments);
-      for (const Assignment& each : node.assignments)
+      for (const Assignment& each : node.assignments) {
         state += fmt::format("{} {} {}\n", each.field, each.tag, each.value);
+      }
     }
     state += fmt::format("{} aside, {} changes\n", txn->take_assignments_aside(id, 99).size(),
                          txn->changes({.catalog = id, .limit = 999}).size());

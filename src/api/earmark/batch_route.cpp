@@ -29,8 +29,9 @@ void read_change(const Json& json, service::Batch& batch) {
   if (op == "set") {
     batch.set(change.string("tag"), target_from_json(change.value("target")), single_value(change));
   } else if (op == "unset") {
-    if (change.has("values"))
+    if (change.has("values")) {
       fail(ErrorKind::invalid, "'unset' removes the tag whatever its value, and takes no 'values'.");
+    }
     batch.unset(change.string("tag"), target_from_json(change.value("target")));
   } else if (op == "create-tag" || op == "update-tag") {
     read_tag_change(change, op == "create-tag", batch);

@@ -80,9 +80,10 @@ class FeedPoll : public std::enable_shared_from_this<FeedPoll> {
         self->call_->fail(std::current_exception());
       }
     });
-    if (!taken)
+    if (!taken) {
       call_->fail(std::make_exception_ptr(
           Error(ErrorKind::unavailable, "Too many reads of the history are waiting. Try again shortly.")));
+    }
   }
 
   void look() {

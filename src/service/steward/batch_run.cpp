@@ -48,8 +48,9 @@ class BatchRun {
       for (const std::string& tag : since->tags) require_unchanged(txn_, catalog_, tag, since->revision);
     }
     for_each_stretch(batch_, [&](std::size_t from, std::size_t to, const Batch::TagChange* then) {
-      for (; from < to; from += kSmallBatch)
+      for (; from < to; from += kSmallBatch) {
         apply_rows(std::span(batch_.rows_).subspan(from, std::min(kSmallBatch, to - from)));
+      }
       if (then != nullptr) noting_fault(then->index, [&] { apply_tag_change(*then); });
     });
     faults_.raise();
@@ -163,8 +164,9 @@ class BatchRun {
     const std::string& name = batch_.tags_[row.tag];
     check_text("A tag value", row.value, kMaxValueBytes);
     NodePtr node = require_object_of(row);
-    if (!tags_[row.tag])
+    if (!tags_[row.tag]) {
       tags_[row.tag] = require_child(txn_, catalog_->id(), Kind::tag, name, Manner::discreet)->object;
+    }
     const Object& tag = *tags_[row.tag];
     const store::Place place = require_place(txn_, tag, *node, target_, row.remove ? Verb::detach : Verb::attach);
     Values old_values;

@@ -105,8 +105,9 @@ void index_history(Connection& connection, std::span<const JsonArray> runs) {
   static const Statement kInsert = kHistoryIndexTable.insert();
   std::vector<std::array<std::int64_t, 3>> keys;
   for (const JsonArray& run : runs) {
-    for (const Id id : ids_in_run(run[kEntriesColumn].get_string()))
+    for (const Id id : ids_in_run(run[kEntriesColumn].get_string())) {
       keys.push_back({run[0].get_int64(), id, run[2].get_int64()});
+    }
   }
   connection.send_each(kInsert, keys.size(),
                        [&](std::size_t at, Cells& cells) { cells.assign(keys[at].begin(), keys[at].end()); });

@@ -53,8 +53,9 @@ const std::vector<std::string>& BinaryParameters::finish() {
   for (std::size_t at = 0; statement_.takes_arrays() && at < values_.size(); ++at) {
     const unsigned element = statement_.types()[at] == 'i' ? kBigintOid : kTextOid;
     std::string header;
-    for (const std::uint32_t word : {1U, 0U, element, static_cast<unsigned>(rows_), 1U})
+    for (const std::uint32_t word : {1U, 0U, element, static_cast<unsigned>(rows_), 1U}) {
       append_big_endian(header, word);
+    }
     values_[at].replace(0, kArrayHeaderBytes, header);
   }
   return values_;

@@ -31,8 +31,9 @@ std::string rendered_for_sqlite(std::string_view sql, std::size_t parameters) {
   std::string text = with_parameter_prefix(sql, "?");
   for (std::size_t number = 1; number <= parameters; ++number) {
     const std::string range = fmt::format("BETWEEN ?{0} AND ?{0}", number);
-    if (const auto at = text.find(range); at != std::string::npos)
+    if (const auto at = text.find(range); at != std::string::npos) {
       text.replace(at, range.size(), fmt::format("= ?{}", number));
+    }
   }
   return text;
 }
