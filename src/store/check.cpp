@@ -75,7 +75,10 @@ void check_history(Connection& connection, CheckReport& report) {
   std::int64_t keys = 0;
   const auto decode = [&](const Row& row) {
     keys += std::ssize(ids_in_run(row.text(kEntriesColumn)));
-    report.changes += std::ssize(decode_run(row));
+    for (const RunEntry& entry : entries_of(row)) {
+      decode_entry(row, entry);
+      ++report.changes;
+    }
   };
   decode_every_row(connection, kHistoryTable, decode, report);
   connection.query(kIndexed, {}, [&](const Row& row) {

@@ -54,18 +54,17 @@ void append_entry(const Change& change, std::string& text) {
   text += "]\n";
 }
 
-/// Calls `each` with every line, its tag and its object. They are 0 where a line is damaged, which parsing reports.
-template <typename Each>
-void for_each_entry(std::string_view text, const Each& each) {
+/// Without their sequences.
+std::vector<RunEntry> split_run(std::string_view text) {
+  std::vector<RunEntry> entries;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
+    RunEntry& entry = entries.emplace_back();
+    const std::string_view line = entry.line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    Id tag = kNoId;
-    Id object = kNoId;
-    const char* comma = std::from_chars(line.begin() + (line.empty() ? 0 : 1), line.end(), tag).ptr;
-    if (comma != line.end()) std::from_chars(comma + 1, line.end(), object);
-    each(line, tag, object);
+    const char* comma = std::from_chars(line.begin() + (line.empty() ? 0 : 1), line.end(), entry.tag).ptr;
+    if (comma != line.end()) std::from_chars(comma + 1, line.end(), entry.object);
   }
+  return entries;
 }
 
 std::vector<std::string> stored_strings(const JsonArray& list, std::size_t from = 0) {
@@ -106,31 +105,33 @@ std::size_t encode_run(std::span<const Change> changes, std::string& text) {
 
 std::vector<Id> ids_in_run(std::string_view text) {
   std::vector<Id> ids;
-  for_each_entry(text, [&](std::string_view, Id tag, Id object) { ids.insert(ids.end(), {tag, object}); });
+  for (const RunEntry& entry : split_run(text)) ids.insert(ids.end(), {entry.tag, entry.object});
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   std::erase(ids, kNoId);
   return ids;
 }
 
-std::vector<Change> decode_run(const Row& row, const std::function<bool(Id tag, Id object)>& wanted) {
-  const std::string_view text = row.text(kEntriesColumn);
-  Change shared{.sequence = row.integer(2) - std::count(text.begin(), text.end(), '\n'),
+std::vector<RunEntry> entries_of(const Row& row) {
+  std::vector<RunEntry> entries = split_run(row.text(kEntriesColumn));
+  std::int64_t sequence = row.integer(2) - std::ssize(entries);
+  for (RunEntry& entry : entries) entry.sequence = ++sequence;
+  return entries;
+}
+
+Change decode_entry(const Row& row, const RunEntry& entry) {
+  Change change{.sequence = entry.sequence,
                 .revision = row.integer(3),
                 .stamp = row.integer(4),
                 .time_ms = row.integer(5),
                 .principal = row.string(6),
                 .catalog = row.integer(1)};
-  std::vector<Change> changes;
   try {
-    for_each_entry(text, [&](std::string_view line, Id tag, Id object) {
-      ++shared.sequence;
-      if (!wanted || wanted(tag, object)) parse_entry(line, changes.emplace_back(shared));
-    });
+    parse_entry(entry.line, change);
   } catch (const std::exception& error) {
-    fail(ErrorKind::internal, "History entry {} is damaged in the store: {}", shared.sequence, error.what());
+    fail(ErrorKind::internal, "History entry {} is damaged in the store: {}", entry.sequence, error.what());
   }
-  return changes;
+  return change;
 }
 
 }  // namespace earmark::store

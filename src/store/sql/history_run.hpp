@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,7 +24,17 @@ std::size_t encode_run(std::span<const Change> changes, std::string& text);
 /// The distinct tags and objects that a run's entries name, in order. They are its keys in history_index.
 std::vector<Id> ids_in_run(std::string_view text);
 
-/// From all the columns of a row of history. An entry whose tag and object `wanted` refuses is not parsed.
-std::vector<Change> decode_run(const Row& row, const std::function<bool(Id tag, Id object)>& wanted = {});
+/// An entry that has not been parsed. It borrows from its row.
+struct RunEntry {
+  std::int64_t sequence = 0;
+  /// Both are kNoId where the line is damaged, which decoding reports.
+  Id tag = kNoId;
+  Id object = kNoId;
+  std::string_view line;
+};
+
+/// Both take all the columns of a row of history.
+std::vector<RunEntry> entries_of(const Row& row);
+Change decode_entry(const Row& row, const RunEntry& entry);
 
 }  // namespace earmark::store

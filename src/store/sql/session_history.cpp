@@ -24,6 +24,11 @@ void send_index_keys(Connection& connection, const Statement& statement, RealmId
                        [&](std::size_t at, Cells& cells) { cells = {realm, keys[at].first, keys[at].second}; });
 }
 
+bool is_wanted(const RunEntry& entry, const ChangeQuery& query) {
+  return entry.sequence > query.after && entry.sequence < query.before &&
+         (query.tag == kNoId || entry.tag == query.tag) && (query.object == kNoId || entry.object == query.object);
+}
+
 Statement select_run_ends(std::string_view table, std::string_view column, std::string_view direction) {
   return {"iiiii", fmt::format("SELECT sequence FROM {} WHERE realm = $1 AND {} = $2 AND sequence > $3 "
                                "AND sequence < $4 ORDER BY sequence {} LIMIT $5",
@@ -71,21 +76,16 @@ void SqlSession::read_runs(std::span<const std::int64_t> ends, const ChangeQuery
   static const Statement kSelect = Statement::select_each(
       "iii",
       fmt::format("SELECT {} FROM history WHERE realm = $1 AND catalog = $2 AND sequence = $3", kHistoryTable.columns));
-  const auto wanted = [&](Id tag, Id object) {
-    return (query.tag == kNoId || tag == query.tag) && (query.object == kNoId || object == query.object);
-  };
   for (std::size_t done = 0; done < ends.size() && found.size() < query.limit;) {
     // A run may hold one entry or hundreds, so the portions start small and double.
     const std::size_t count = std::min({done + 1, kMostRunsLoaded, ends.size() - done});
     connection().send_each(
         kSelect, count, [&](std::size_t at, Cells& cells) { cells = {realm_, query.catalog, ends[done + at]}; },
         [&](const Row& row) {
-          if (found.size() == query.limit) return;
-          std::vector<Change> run = decode_run(row, wanted);
+          std::vector<RunEntry> run = entries_of(row);
           if (query.newest_first) std::reverse(run.begin(), run.end());
-          for (Change& change : run) {
-            const bool within = change.sequence > query.after && change.sequence < query.before;
-            if (within && found.size() < query.limit) found.push_back(std::move(change));
+          for (const RunEntry& entry : run) {
+            if (found.size() < query.limit && is_wanted(entry, query)) found.push_back(decode_entry(row, entry));
           }
         });
     connection().wait();
