@@ -1,9 +1,11 @@
 """Help, wrong usage, completions and the man page."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
+from support.server import isolated_environment
 
 
 def commands(earmark, *path):
@@ -54,3 +56,21 @@ def test_bash_completion(earmark, typed, offered):
     script = earmark("completion", "bash").stdout
     script += f'COMP_WORDS=(earmark {typed}); COMP_CWORD={len(typed.split())}; _earmark; echo "${{COMPREPLY[@]}}"'
     assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split() == offered
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("ser", ["serve"]),
+        ("sql --format j", ["json"]),
+        ("completion f", ["fish"]),
+        ("import serve --liste", []),
+    ],
+)
+def test_fish_completion(earmark, tmp_path, typed, offered):
+    if not shutil.which("fish"):
+        pytest.skip("fish is not installed")
+    script = earmark("completion", "fish").stdout + f"complete --do-complete 'earmark {typed}'"
+    env = isolated_environment(tmp_path)
+    done = subprocess.run(["fish", "-c", script], capture_output=True, text=True, env=env, cwd=tmp_path, check=True)
+    assert [line.split("\t")[0] for line in done.stdout.splitlines()] == offered
