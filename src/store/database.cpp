@@ -18,9 +18,7 @@ std::string save_sqlite_copy(Database& database, int version) {
   std::string copy = fmt::format("{}.schema-{}", database.name(), version);
   const std::string partial = copy + ".partial";
   try {
-    {
-      open_private_file(partial, O_WRONLY | O_CREAT | O_TRUNC, "save a copy of the store as");
-    }
+    open_private_file(partial, O_WRONLY | O_CREAT | O_TRUNC, "save a copy of the store as");
     database.connect(Role::reader)->query(kCopy, {partial}, {});
     publish_file(partial, copy);
   } catch (...) {
