@@ -11,6 +11,8 @@ namespace {
 
 namespace beast = boost::beast;
 
+constexpr std::string_view kShortestLastChunk = "0\r\n\r\n";
+
 Method method_of(beast::http::verb verb) {
   switch (verb) {
     case beast::http::verb::get:
@@ -102,8 +104,11 @@ std::size_t Parser::feed(std::string_view bytes) {
   const bool had_head = progress_.head_done;
   std::size_t taken = 0;
   while (taken < bytes.size() && !progress_.done && progress_.head_done == had_head) {
+    const std::string_view rest = bytes.substr(taken);
+    // Beast asserts that a last chunk which it resumes has this many bytes. More are always due, so they are awaited.
+    if (had_head && !progress_.body_bytes && rest.starts_with('0') && rest.size() < kShortestLastChunk.size()) break;
     beast::error_code code;
-    taken += engine_->filler->put(boost::asio::const_buffer(bytes.data() + taken, bytes.size() - taken), code);
+    taken += engine_->filler->put(boost::asio::const_buffer(rest.data(), rest.size()), code);
     if (!code) continue;
     if (code != beast::http::error::need_more) progress_.fault = code.message();
     break;
