@@ -85,8 +85,9 @@ class Steps:
         self.server.stop()
         first = estate.column_of(*self.random_column())
         yield "restart to first answer ms", milliseconds(lambda: self.server.start() and self.user.tags_of(first))
-        if self.tables >= 100_000:
-            load = self.load("sweep", 2)
+        if self.tables >= 10_000:
+            # It must end before the sweep comes round to tables that it has already read.
+            load = self.load("sweep", 2 if self.tables >= 100_000 else 1)
             yield "cold reads/s", load.per_second
             yield "cold read p50 ms", load.p50_ms
             yield "cold read p99 ms", load.p99_ms
