@@ -121,7 +121,9 @@ class Steps:
         yield from percentiles("commit", [self.commit_once() for _ in range(300)])
 
         def select() -> None:
-            assert self.root.sql(SLOW_SELECT).ok()["state"] == "Succeeded"
+            # Beside reads that miss the cache, it may get so little of the processors that it meets its time limit.
+            reply = self.root.sql(SLOW_SELECT).ok()
+            assert reply["state"] == "Succeeded" or "max-select-time" in reply["error"]["message"], reply
 
         for name, make in (("a batch", self.random_batch), ("a slow SELECT", lambda: select)):
             work = make()
